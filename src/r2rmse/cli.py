@@ -8,14 +8,9 @@ from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import Any, get_origin
 
-from r2rmse.errors import InputError, RunError, unknown
+from r2rmse.errors import InputError, RunError, flag, naming_flags, unknown
 from r2rmse.parameters import COMPARING, SWEEPING, Parameters, read_config, validate
 from r2rmse.report.text import printable
-
-
-def flag(name: str) -> str:
-    """A parameter's flag."""
-    return "--" + name.replace("_", "-")
 
 
 def _add_parameters(parser: argparse.ArgumentParser, names: Iterable[str]) -> None:
@@ -129,7 +124,8 @@ def main(argv: Sequence[str] | None = None) -> int:
         if extra:
             names = {"compare": COMPARING, "sweep": SWEEPING}.get(arguments.command, Parameters.model_fields)
             raise unknown(f"{arguments.command} option", extra[0].split("=")[0], map(flag, names))
-        _run(arguments)
+        with naming_flags():
+            _run(arguments)
     except (InputError, RunError, OSError) as error:
         print("r2rmse:", "\n".join(map(printable, str(error).splitlines())), file=sys.stderr)
         return 2 if isinstance(error, InputError) else 1

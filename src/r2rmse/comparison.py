@@ -7,9 +7,9 @@ import numpy as np
 import pandas as pd
 
 from r2rmse import limits
-from r2rmse.data.cells import tidy
 from r2rmse.data.encoding import Prepared, too_few_rows
 from r2rmse.data.formulas import quoted
+from r2rmse.data.sources import from_frame
 from r2rmse.errors import InputError, listing, require_known
 from r2rmse.parameters import COMPARING, Parameters, validate
 from r2rmse.progress import bar
@@ -54,12 +54,11 @@ def compare(
     >>> result.leaderboard.formula[result.picks["cv_rmse"]]
     'bmxbmi + diq010'
     """
-    require_known("option", options, set(COMPARING) - {"data", "encoding", "sheet", "target", "formula"})
+    require_known("option", options, set(COMPARING) - {"data", "delimiter", "encoding", "sheet", "target", "formula"})
     given = [formulas] if isinstance(formulas, str) else formulas or []
     texts = [each if isinstance(each, str) else " + ".join(map(quoted, each)) or "1" for each in given]
     parameters = validate({**options, "data": "a data frame", "target": target, "formula": texts})
-    clean = tidy(table, parameters.missing, parameters.decimal)
-    clean.attrs = table.attrs
+    clean = from_frame(table, parameters.missing, parameters.decimal, parameters.categorical)
     return compare_table(clean, parameters)
 
 

@@ -1,7 +1,12 @@
 """The errors that a user is meant to read."""
 
-from collections.abc import Iterable
+import shlex
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
 from difflib import get_close_matches
+
+_ON_COMMAND_LINE = ContextVar("on_command_line", default=False)
 
 
 class InputError(ValueError):
@@ -10,6 +15,37 @@ class InputError(ValueError):
 
 class RunError(RuntimeError):
     """The input was accepted but the work failed. The command exits 1."""
+
+
+def flag(name: str) -> str:
+    """A parameter's flag."""
+    return "--" + name.replace("_", "-")
+
+
+def option(name: str, value: object = None) -> str:
+    """A parameter as the reader of a message would type it: an argument in Python, a flag in a command.
+
+    >>> option("exclude"), option("missing", "-200")
+    ('`exclude`', "`missing='-200'`")
+    >>> with naming_flags():
+    ...     option("train_share"), option("missing", "-200")
+    ('--train-share', '--missing -200')
+    """
+    if not _ON_COMMAND_LINE.get():
+        return f"`{name}`" if value is None else f"`{name}={value!r}`"
+    if value is None or value is True:
+        return flag(name)
+    return f"{flag(name)} {shlex.quote(str(value))}"
+
+
+@contextmanager
+def naming_flags() -> Iterator[None]:
+    """Within this block, messages are for the user of a command."""
+    token = _ON_COMMAND_LINE.set(True)
+    try:
+        yield
+    finally:
+        _ON_COMMAND_LINE.reset(token)
 
 
 def listing(values: Iterable[object], most: int = 8) -> str:

@@ -34,6 +34,9 @@ class Parameters(BaseModel):
     categorical: Names = Field([], description="columns to treat as categories")
     missing: Names = Field([], description="more values that mean missing; an empty one turns off NA and the like")
     decimal: Literal[".", ","] | None = Field(None, description="the decimal mark, where a file leaves it in doubt")
+    delimiter: str | None = Field(
+        None, description="what separates the fields of a text file: one character, tab or space"
+    )
     encoding: str | None = Field(None, description="a text encoding other than UTF-8, UTF-16 or Windows-1252")
     sheet: str | None = Field(None, description="the sheet of a workbook; by default the first with a table")
     formula: Names = Field([], description="a formula to use instead of drawn or searched ones; repeatable")
@@ -76,7 +79,7 @@ class Parameters(BaseModel):
         return validate({**self.model_dump(exclude_unset=True), **changes})
 
 
-READING = ("data", "missing", "decimal", "encoding", "sheet")
+READING = ("data", "missing", "decimal", "delimiter", "encoding", "sheet")
 PREPARING = ("target", "exclude", "include", "categorical", "formula")
 COMPARING = (*READING, *PREPARING, "unit", "seed", "folds", "repeats", "margin")
 SWEEPING = (*COMPARING, "train_share")

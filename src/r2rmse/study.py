@@ -44,17 +44,26 @@ def unit_of(parameters: Parameters) -> str | None:
 
 
 @lru_cache(maxsize=1)
-def _load(source: str, version: object, missing: tuple[str, ...], *options: Any) -> pd.DataFrame:
-    table = load(source, missing, *options)
+def _load(source: str, version: object, **options: Any) -> pd.DataFrame:
+    table = load(source, **options)
     return table if table.index.is_unique else table.reset_index(drop=True)
 
 
 def read(parameters: Parameters) -> pd.DataFrame:
     """The table that the parameters name. A file is read again only if it has changed."""
-    source, missing, *options = (getattr(parameters, name) for name in READING)
     file = parameters.file
     version = (file.resolve(), file.stat().st_mtime_ns, file.stat().st_size) if file and file.is_file() else None
-    return _load(source, version, tuple(missing), *options).copy(deep=False)
+    table = _load(
+        parameters.data,
+        version,
+        missing=tuple(parameters.missing),
+        decimal=parameters.decimal,
+        encoding=parameters.encoding,
+        sheet=parameters.sheet,
+        delimiter=parameters.delimiter,
+        categorical=tuple(parameters.categorical),
+    )
+    return table.copy(deep=False)
 
 
 def prepared_for(parameters: Parameters, table: pd.DataFrame, codes: bool) -> Prepared:

@@ -84,6 +84,14 @@ def require_target(column: pd.Series) -> None:
     require_finite(column)
 
 
+def require_no_total(rows: pd.DataFrame) -> None:
+    """Refuse a spreadsheet's closing row of totals, which would be the largest outlier in the table."""
+    numbers = [column.to_numpy() for _, column in rows.items() if is_number(column)]
+    totals = [abs(x[:-1].sum() - x[-1]) <= 1e-4 * abs(x[-1]) and abs(x[-1]) > np.abs(x[:-1]).max() for x in numbers]
+    if len(rows) > 5 and sum(totals) >= min(2, len(numbers)):
+        raise InputError("The last row holds the totals of the rows above it. Delete that row.")
+
+
 def reason_to_ignore(column: pd.Series) -> str | None:
     """Why a column is no predictor unless the user insists."""
     present, name = column.dropna(), str(column.name)

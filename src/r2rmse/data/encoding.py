@@ -4,15 +4,15 @@ from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cache
 
-import numpy as np
 import pandas as pd
 
 from r2rmse import limits
 from r2rmse.data import columns as kinds
-from r2rmse.data.cells import column_name, tidy
+from r2rmse.data.cells import column_name
 from r2rmse.data.columns import Column
 from r2rmse.data.features import Dummies, Encoder, Feature, dummy_names
 from r2rmse.data.formulas import Term, parse, plain
+from r2rmse.data.sources import from_frame
 from r2rmse.errors import InputError, require_known
 from r2rmse.stats.arrays import require_varying
 
@@ -131,7 +131,7 @@ def prepare(
     if len(rows) < FEWEST_ROWS:
         raise too_few_rows(len(rows), FEWEST_ROWS, columns)
     require_varying(rows[target].to_numpy(), target)
-    _require_no_total(rows)
+    kinds.require_no_total(rows)
 
     everything = [plain(name) for name in kept if name != target]
     design, features, formulas = Encoder(rows, dummies, codes).design(models or [everything], target)
@@ -156,16 +156,8 @@ def _describe_levels(column: pd.Series) -> str:
     return note
 
 
-def _require_no_total(rows: pd.DataFrame) -> None:
-    """Refuse a spreadsheet's closing row of totals, which would be the largest outlier in the table."""
-    numbers = [column.to_numpy() for _, column in rows.items() if kinds.is_number(column)]
-    totals = [abs(x[:-1].sum() - x[-1]) <= 1e-4 * abs(x[-1]) and abs(x[-1]) > np.abs(x[:-1]).max() for x in numbers]
-    if len(rows) > 5 and sum(totals) >= min(2, len(numbers)):
-        raise InputError("The last row holds the totals of the rows above it. Delete that row.")
-
-
 def _literally(table: pd.DataFrame, target: str, codes: bool) -> Prepared:
-    clean = tidy(table)
+    clean = from_frame(table)
     return prepare(clean, target, include=list(clean.columns), codes=codes)
 
 

@@ -82,6 +82,8 @@ def load(
     decimal: str | None = None,
     encoding: str | None = None,
     sheet: str | None = None,
+    delimiter: str | None = None,
+    categorical: Sequence[str] = (),
 ) -> pd.DataFrame:
     """Read a table.
 
@@ -119,6 +121,15 @@ def load(
             f"Cannot read {path.name} ({type(error).__name__}: {error}). It may be corrupt, or not of the "
             "format that its name suggests. Save it again, for example as CSV."
         ) from error
+
+
+def from_frame(
+    table: pd.DataFrame, missing: Sequence[str] = (), decimal: str | None = None, categorical: Sequence[str] = ()
+) -> pd.DataFrame:
+    """A caller's data frame, typed as a file's table would be."""
+    clean = tidy(table, missing, decimal)
+    clean.attrs = table.attrs
+    return clean
 
 
 def checksum(source: str) -> str:
