@@ -4,6 +4,7 @@ from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cache
 
+import numpy as np
 import pandas as pd
 
 from r2rmse import limits
@@ -17,6 +18,8 @@ from r2rmse.errors import InputError, require_known
 from r2rmse.stats.arrays import require_varying
 
 FEWEST_ROWS = 3
+#: Between 2 to the minus this and 2 to this, sums of squares neither overflow nor vanish.
+ORDINARY_EXPONENT = 300
 
 
 @dataclass(frozen=True)
@@ -42,6 +45,9 @@ class Prepared:
     def standardized(self) -> pd.DataFrame:
         """The design with every column but the dummies centred and divided by its standard deviation."""
         numbers = self.design.drop(columns=[name for name, each in self.features.items() if each.is_dummy])
+        _, exponents = np.frexp(np.maximum(numbers.max(), -numbers.min()))
+        for name, exponent in exponents[exponents.abs() > ORDINARY_EXPONENT].items():
+            numbers[name] = np.ldexp(numbers[name], -exponent)  # a power of two changes no digit
         design = self.design.copy(deep=False)
         design[numbers.columns] = (numbers - numbers.mean()) / numbers.std().replace(0, 1)
         return design
