@@ -12,7 +12,7 @@ from r2rmse.data import columns as kinds
 from r2rmse.data.cells import column_name
 from r2rmse.data.columns import Column
 from r2rmse.data.features import Dummies, Encoder, Feature, dummy_names
-from r2rmse.data.formulas import Term, parse, plain
+from r2rmse.data.formulas import Term, parse, plain, spell_out
 from r2rmse.data.sources import from_frame
 from r2rmse.errors import InputError, require_known
 from r2rmse.stats.arrays import require_varying
@@ -33,6 +33,8 @@ class Prepared:
     features: dict[str, Feature]
     formulas: list[list[str]]  #: the design columns of each formula that was given
     notes: list[str]
+    spelt_out: list[str]  #: each formula again, naming only columns in use, and single dummies by number
+    named_levels: set[tuple[str, str]]  #: the columns and levels whose text ``spelt_out`` still holds
 
     @property
     def groups(self) -> dict[str, list[str]]:
@@ -147,9 +149,11 @@ def prepare(
     for name in kept:
         if columns[name].role == "categorical":
             columns[name] = replace(columns[name], note=_describe_levels(rows[name]))
-    return Prepared(
-        target, in_use, columns, design, features, formulas if formula else [], table.attrs.get("notes", [])
-    )
+    numbered = {source: name for name, source in reversed(list(dummies.items()))}
+    short = {name: numbered[source] for name, source in dummies.items()}
+    spelt_out = [spell_out(terms, short) for terms in models]
+    notes = table.attrs.get("notes", [])
+    return Prepared(target, in_use, columns, design, features, formulas if formula else [], notes, spelt_out, set())
 
 
 def _describe_levels(column: pd.Series) -> str:

@@ -122,6 +122,16 @@ def plain(name: str) -> Term:
     return (Factor("_v0", (name,)),)
 
 
+def spell_out(terms: list[Term], renamed: dict[str, str]) -> str:
+    """A formula that lists its terms one by one, with some names swapped."""
+
+    def written(factor: Factor) -> str:
+        names = [quoted(renamed.get(name, name)) for name in factor.names]
+        return _PLACEHOLDER.sub(lambda found: names[int(found[1])], factor.code)
+
+    return " + ".join(":".join(map(written, term)) for term in terms) or "1"
+
+
 def parse(text: str, target: str, known: Collection[str], dot: Callable[[], list[str]]) -> list[Term]:
     """The terms of a formula, main effects first. ``dot`` gives the columns that ``.`` stands for."""
     import formulaic
