@@ -1,7 +1,6 @@
 """Load a named table or a user's file."""
 
 import hashlib
-import warnings
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
@@ -15,61 +14,18 @@ from r2rmse.errors import InputError, listing
 from r2rmse.locations import NAMED_TABLES
 
 WORKBOOKS = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
-STATISTICAL = {".xpt": "read_xport", ".sas7bdat": "read_sas7bdat", ".dta": "read_dta", ".sav": "read_sav"}
-
-
-def _read_parquet(path: Path) -> pd.DataFrame:
-    from pyarrow import parquet
-
-    shape = parquet.read_metadata(path)
-    limits.require_within(shape.num_rows, limits.ROWS, "rows", "Use a random sample of them.")
-    limits.require_within(shape.num_rows * shape.num_columns, limits.CELLS, "cells", "Save fewer columns.")
-    return pd.read_parquet(path)
-
-
-def _read_rds(path: Path) -> pd.DataFrame:
-    import rdata
-
-    classes = {
-        **rdata.conversion.DEFAULT_CLASS_MAP,
-        "Date": lambda days, _: pd.to_datetime(days, unit="D").to_numpy(),
-        "POSIXct": lambda seconds, _: pd.to_datetime(seconds, unit="s").to_numpy(),
-    }
-    with warnings.catch_warnings(action="ignore"):  # about each class of a tibble on the way to data.frame
-        table = rdata.read_rds(path, constructor_dict=classes, default_encoding="utf-8")
-    if not isinstance(table, pd.DataFrame):
-        raise InputError("It holds an R object that is not a data frame. Save as.data.frame(x) instead.")
-    return table
-
-
-def _read_statistical(path: Path) -> pd.DataFrame:
-    """SAS, Stata or SPSS. A column whose values are all labelled is a factor, in the order of its codes."""
-    import pyreadstat
-
-    table, about = getattr(pyreadstat, STATISTICAL[path.suffix.lower()])(path)
-    notes = []
-    for name, labels in about.variable_value_labels.items():
-        labelled = table[name].dropna().isin(labels)
-        if labelled.all():
-            levels = dict.fromkeys(label for _, label in sorted(labels.items()))
-            table[name] = pd.Categorical(table[name].map(labels), list(levels))
-        elif labelled.any():
-            shown = listing(f"{code} = {label}" for code, label in labels.items())
-            notes.append(f"{name!r} is read as numbers, though some are labelled ({shown}); see --missing.")
-    table.attrs["notes"] = notes
-    return table
 
 
 def _read(path: Path, encoding: str | None, sheet: str | None, **options: Any) -> pd.DataFrame:
-    from r2rmse.data import grids
+    from r2rmse.data.read import delimited, parquet, r, statistical, workbooks
 
     suffix = path.suffix.lower()
     if suffix in WORKBOOKS:
-        return grids.read_workbook(path, sheet, **options)
-    readers = {".parquet": _read_parquet, ".pq": _read_parquet, ".rds": _read_rds}
-    readers |= dict.fromkeys(STATISTICAL, _read_statistical)
+        return workbooks.read_workbook(path, sheet, **options)
+    readers = {".parquet": parquet.read_parquet, ".pq": parquet.read_parquet, ".rds": r.read_rds}
+    readers |= dict.fromkeys(statistical.STATISTICAL, statistical.read_statistical)
     if suffix not in readers:
-        return grids.read_delimited(path, encoding, **options)
+        return delimited.read_delimited(path, encoding, **options)
     raw = readers[suffix](path)
     table = tidy(raw, **options)
     table.attrs = {"notes": raw.attrs["notes"]} if raw.attrs.get("notes") else {}

@@ -1,10 +1,9 @@
-"""Find the table in a text file or a worksheet: its delimiter, its header, its rows."""
+"""Text files: CSV, TSV and the like."""
 
 import codecs
 import csv
 import io
 from collections import Counter
-from collections.abc import Sequence
 from itertools import islice
 from pathlib import Path
 from typing import Any
@@ -15,58 +14,12 @@ from bs4.dammit import UnicodeDammit
 from pyarrow import csv as arrow_csv
 
 from r2rmse import limits
-from r2rmse.data.cells import numberlike, tidy
-from r2rmse.errors import InputError, listing, require_known
+from r2rmse.data.read.grids import SAMPLE_ROWS, filled_cells, header_row, named_table
+from r2rmse.errors import InputError
 
 #: On a tie the earlier one wins: a comma is the likeliest to turn up inside a value.
 DELIMITERS = "\t;|,"
-SAMPLE_ROWS, SAMPLE_CHARACTERS = 200, 2**22
-
-
-def _filled(row: Sequence[Any]) -> list[int]:
-    return [i for i, cell in enumerate(row) if str(cell).strip()]
-
-
-def header_row(rows: Sequence[Sequence[Any]]) -> int:
-    """The first row that spans the table. Titles and notes above it fill fewer cells.
-
-    >>> header_row([["Sales", "", ""], [], ["", "x", "y"], [1, 2, 3], [2, 4, 5]])
-    2
-    """
-    filled = [_filled(row) for row in rows]
-    if not any(len(cells) > 1 for cells in filled):
-        raise InputError("It does not hold a table: two columns are needed, split by commas, semicolons or tabs.")
-    uses = Counter(i for cells in filled for i in cells)
-    body = sorted(i for i, count in uses.items() if 2 * count > max(uses.values()))
-    # The first column may lack a name, as an index does.
-    needed = set(body[1:] if len(body) > 1 else body)
-    spanning = (i for i, cells in enumerate(filled) if len(cells) > 1 and len(needed - set(cells)) <= len(needed) // 3)
-    first = next(spanning, 0)
-
-    def is_words(i: int) -> bool:
-        return not numberlike(pd.Series(rows[i], dtype="str").str.strip()).any()
-
-    # A header with one name missing may fail to span a narrow table.
-    if first and len(filled[first - 1]) == len(filled[first]) - 1 > 1 and is_words(first - 1) > is_words(first):
-        return first - 1
-    # A line such as "Exported,2024-05-01" may span one, but then a gap and a fuller row of words follow.
-    after_gap = (i for i in range(first + 2, min(first + 8, len(rows))) if filled[i] and not filled[i - 1])
-    later = next(after_gap, first)
-    return later if is_words(later) and all(len(cells) < len(filled[later]) for cells in filled[first:later]) else first
-
-
-def _named(body: pd.DataFrame, header: Sequence[Any], **options: Any) -> pd.DataFrame:
-    """Name and type the columns, and drop empty rows and nameless empty columns."""
-    names = [str(cell).strip() for cell in header]
-    if numberlike(pd.Series([name for name in names if name], dtype="str")).all():
-        raise InputError(f"Its first row holds numbers ({listing(names, 3)}), not names. Add a header row.")
-    table = tidy(body.set_axis(names, axis=1), typed=False, **options)
-    present = table.notna()
-    wanted = [bool(name) or used for name, used in zip(names, present.any())]
-    written = present.any(axis=1)
-    if not written.all():  # a row of NA is a row; a row of blanks is not
-        written[~written] = [bool(_filled(row)) for row in body[~written].to_numpy()]
-    return table.loc[written, wanted].reset_index(drop=True)
+SAMPLE_CHARACTERS = 2**22
 
 
 def _sample(text: str, delimiter: str) -> list[tuple[list[str], int]]:
@@ -80,7 +33,7 @@ def _sample(text: str, delimiter: str) -> list[tuple[list[str], int]]:
 
 def _regularity(rows: list[tuple[list[str], int]]) -> int:
     """How many rows share the commonest width, if that is more than one."""
-    width, count = (Counter(len(row) for row, _ in rows if _filled(row)).most_common(1) or [(0, 0)])[0]
+    width, count = (Counter(len(row) for row, _ in rows if filled_cells(row)).most_common(1) or [(0, 0)])[0]
     return count if width > 1 else 0
 
 
@@ -132,7 +85,7 @@ def read_delimited(path: Path, encoding: str | None, **options: Any) -> pd.DataF
     rows = [row for row, _ in samples[delimiter]]
     start = header_row(rows)
     header, header_line = samples[delimiter][start]
-    body = [row for row in rows[start + 1 :] if _filled(row)]
+    body = [row for row in rows[start + 1 :] if filled_cells(row)]
     if not body:
         raise InputError("It has a header but no rows.")
     limits.require_within(len(header), limits.COLUMNS, "columns", "Save only the columns that you need.")
@@ -141,7 +94,7 @@ def read_delimited(path: Path, encoding: str | None, **options: Any) -> pd.DataF
     elif all(len(row) == len(header) - 1 for row in body) and not header[-1].strip():
         header = header[:-1]  # or the header alone
     cells = _cells(text, delimiter, header_line, len(header))
-    return _named(cells, header, usual=None if delimiter == ";" else ".", **options)
+    return named_table(cells, header, usual=None if delimiter == ";" else ".", **options)
 
 
 def _requoted(text: str, delimiter: str) -> str:
@@ -149,20 +102,3 @@ def _requoted(text: str, delimiter: str) -> str:
     rows = csv.reader(io.StringIO(text, newline=""), delimiter=delimiter, skipinitialspace=True)
     csv.writer(out, delimiter=delimiter).writerows(rows)
     return out.getvalue()
-
-
-def read_workbook(path: Path, sheet: str | None, **options: Any) -> pd.DataFrame:
-    """One sheet of an Excel or OpenDocument workbook."""
-    with pd.ExcelFile(path, engine="calamine") as book:
-        sheets = [str(name) for name in book.sheet_names]
-        require_known("sheet", [sheet] if sheet else [], sheets)
-        for name in [sheet] if sheet else sheets:
-            grid = pd.read_excel(book, name, header=None, dtype=object, na_filter=False).fillna("")
-            rows = grid.head(SAMPLE_ROWS).to_numpy().tolist()
-            if sum(len(_filled(row)) > 1 for row in rows) > 2:
-                break
-    start = header_row(rows)
-    table = _named(grid.iloc[start + 1 :], rows[start], **options)
-    if len(sheets) > 1 and not sheet:
-        table.attrs["notes"] = [f"The sheet {name!r} was read, out of {listing(sheets)}; --sheet picks another."]
-    return table
