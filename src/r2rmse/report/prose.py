@@ -8,7 +8,7 @@ import pandas as pd
 from IPython.display import display
 from numpy.typing import ArrayLike
 
-from r2rmse.report.text import decimals, fixed, number, percent, printable
+from r2rmse.report.text import decimals, fixed, is_extreme, number, percent, printable, with_interval
 from r2rmse.stats.inference import Interval
 
 
@@ -27,9 +27,7 @@ def span(interval: Interval, scale: float = 1) -> str:
     """An estimate with its interval, to the digits that the interval supports."""
     if np.isnan(interval.low):
         return f"{number(scale * interval.estimate)} (no interval)"
-    places = decimals(scale * (interval.high - interval.low), 2)
-    estimate, low, high = (fixed(scale * x, places) for x in (interval.estimate, interval.low, interval.high))
-    return f"{estimate} (95% interval {low} to {high})"
+    return with_interval(scale * interval.estimate, scale * interval.low, scale * interval.high)
 
 
 def _formatted(column: pd.Series, style: int | str | None) -> list[str]:
@@ -38,7 +36,7 @@ def _formatted(column: pd.Series, style: int | str | None) -> list[str]:
     values = column.astype(float)
     if style is None:
         largest = values[np.isfinite(values)].abs().max()
-        if largest >= 1e9 or 0 < largest < 1e-6:
+        if is_extreme(largest):
             return ["–" if np.isnan(x) else number(x) for x in values]
         style = 0 if (values.dropna() % 1 == 0).all() else decimals(max(largest, 1e-6), 3 if largest < 1 else 4)
     return ["–" if np.isnan(x) else percent(x) if isinstance(style, str) else fixed(x, style) for x in values]

@@ -43,9 +43,28 @@ def number(value: float, digits: int = 3) -> str:
     >>> number(0.012345), number(12345.6), number(-1.93e12)
     ('0.0123', '12,346', '−1.93e+12')
     """
-    if value and math.isfinite(value) and not 1e-6 <= abs(value) < 1e9:
+    if is_extreme(value):
         return f"{value:.{digits - 1}e}".replace("-", "−")
     return fixed(value, decimals(value, digits))
+
+
+def is_extreme(value: float) -> bool:
+    """Whether a number is too large or too small to write without an exponent."""
+    return bool(value) and math.isfinite(value) and not 1e-6 <= abs(value) < 1e9
+
+
+def with_interval(estimate: float, low: float, high: float) -> str:
+    """An estimate and its 95% interval, to the digits that the interval supports.
+
+    >>> with_interval(0.00268, -0.00021, 0.00552)
+    '0.0027 (95% interval −0.0002 to 0.0055)'
+    """
+    places = decimals(high - low, 2)
+    if is_extreme(high - low):
+        shown = [number(each, 2) for each in (estimate, low, high)]
+    else:
+        shown = [fixed(each, places) for each in (estimate, low, high)]
+    return f"{shown[0]} (95% interval {shown[1]} to {shown[2]})"
 
 
 def percent(share: float, places: int = 0) -> str:

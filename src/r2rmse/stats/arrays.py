@@ -1,5 +1,6 @@
 """From a design and lists of names to the arrays that the algebra works on."""
 
+import math
 from collections.abc import Iterable, Sequence
 from typing import Any, TypeAlias
 
@@ -42,6 +43,28 @@ def matrix(design: pd.DataFrame, names: Sequence[str]) -> Array:
 def is_constant(low: Array, high: Array) -> Array:
     """Whether columns with these extremes differ by no more than rounding."""
     return high - low <= 4 * np.finfo(float).eps * np.maximum(np.abs(low), np.abs(high))
+
+
+def safe_unit(*arrays: Array) -> float:
+    """A unit in which these numbers can be squared, and squared again, without overflow or underflow.
+
+    It is a power of two, so dividing by it loses nothing. For numbers of ordinary size it is one.
+
+    >>> safe_unit(np.array([3.0, -4e9])), safe_unit(np.array([2.0**-700])) == 2.0**-700
+    (1.0, True)
+    """
+    largest = max(max(each.max(initial=0), -each.min(initial=0)) for each in arrays)
+    if not 0 < largest < np.inf or 1e-30 < largest < 1e30:
+        return 1.0
+    return 2.0 ** math.floor(math.log2(largest))
+
+
+def rescale_target(values: Array) -> float:
+    """Put the last row of ``values`` into a safe unit, in place, and return that unit."""
+    unit = safe_unit(values[-1])
+    if unit != 1:
+        values[-1] /= unit
+    return unit
 
 
 def require_varying(y: Array, target: str) -> None:

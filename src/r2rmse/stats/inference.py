@@ -1,12 +1,13 @@
 """Tests and intervals. All are two-sided, at 95%."""
 
-from dataclasses import dataclass
+import math
+from dataclasses import dataclass, replace
 
 import numpy as np
 from numpy.typing import ArrayLike
 from scipy.special import fdtrc, ndtri, stdtr, stdtrit
 
-from r2rmse.stats.arrays import Array
+from r2rmse.stats.arrays import Array, safe_unit
 from r2rmse.stats.metrics import ratio, squared_correlation
 
 UPPER = 0.975
@@ -29,6 +30,10 @@ class Interval:
         """Whether the data settle the sign."""
         return self.low > 0 or self.high < 0
 
+    def times(self, unit: float) -> "Interval":
+        """The same interval in another unit."""
+        return replace(self, **{name: getattr(self, name) * unit for name in ("estimate", "se", "low", "high")})
+
 
 def _t_interval(estimate: float, se: float, df: int) -> Interval:
     t, reach = float(ratio(estimate, se)), float(stdtrit(df, UPPER)) * se
@@ -48,7 +53,9 @@ def mean_interval(values: ArrayLike, holdout_ratio: float = 0) -> Interval:
     x = np.ravel(values)
     if len(x) < 2:
         return _t_interval(float(x[0]) if len(x) else np.nan, np.nan, 0)
-    return _t_interval(float(x.mean()), float(np.sqrt(x.var(ddof=1) * (1 / len(x) + holdout_ratio))), len(x) - 1)
+    unit = safe_unit(x)
+    se = np.sqrt(np.var(x / unit, ddof=1) * (1 / len(x) + holdout_ratio)) * unit
+    return _t_interval(float(x.mean()), float(se), len(x) - 1)
 
 
 def paired_t(a: ArrayLike, b: ArrayLike) -> Interval:
@@ -65,6 +72,7 @@ def pearson(a: ArrayLike, b: ArrayLike) -> Interval:
     x, y = np.asarray(a, float), np.asarray(b, float)
     if len(x) < 3:
         return mean_interval([])
+    x, y = x / safe_unit(x), y / safe_unit(y)
     r = float(np.copysign(np.sqrt(np.minimum(squared_correlation(x, y), 1)), np.cov(x, y)[0, 1]))
     test = _t_interval(r, ((1 - r * r) / (len(x) - 2)) ** 0.5, len(x) - 2)
     with np.errstate(divide="ignore"):
@@ -72,23 +80,41 @@ def pearson(a: ArrayLike, b: ArrayLike) -> Interval:
     return Interval(r, test.se, test.t, test.df, test.p, float(low), float(high))
 
 
+def _shares(squares: Array, weights: Array) -> tuple[float, Array]:
+    """The pooled RMSE, and each square as a multiple of the pooled MSE."""
+    mse = np.average(squares, weights=weights)
+    return float(np.sqrt(mse)), squares / mse if mse > 0 else np.ones(len(squares))
+
+
 def rmse_difference(
     squares_a: ArrayLike, squares_b: ArrayLike, holdout_ratio: float = 0, weights: Array | None = None
 ) -> Interval:
     """An interval for RMSE(a) - RMSE(b), from paired squared errors of rows or mean squared errors of folds.
 
-    A small change d in an MSE changes its root by d / (2 RMSE), which carries the paired standard
-    error over to the RMSE scale. ``weights`` are fold sizes, so that the estimate is the pooled one.
+    It is built for the logarithm of the ratio. A small change d in an MSE changes the logarithm of its
+    root by d / (2 MSE), which carries the paired standard error over. One wild error can then widen the
+    interval only so far, however wild it is, and no RMSE in it is negative. The ends are turned into
+    differences by holding the smaller RMSE where it is. ``weights`` are fold sizes, so that the estimate
+    is the pooled one.
 
     >>> round(rmse_difference([4, 16, 4, 12], [1, 9, 1, 5]).estimate, 3)
     1.0
     """
     a, b = np.ravel(squares_a), np.ravel(squares_b)
-    root_a, root_b = (float(np.sqrt(np.average(each, weights=weights))) for each in (a, b))
     if np.allclose(a, b, rtol=1e-9, atol=0):
         return _t_interval(0.0, 0.0, len(a) - 1)
-    spread = mean_interval(a / (2 * root_a or 1) - b / (2 * root_b or 1), holdout_ratio)
-    return _t_interval(root_a - root_b, spread.se, spread.df)
+    weights = np.ones(len(a)) if weights is None else np.ravel(weights) / np.mean(weights)
+    root_a, shares_a = _shares(a, weights)
+    root_b, shares_b = _shares(b, weights)
+    spread = mean_interval(weights * (shares_a - shares_b) / 2, holdout_ratio)
+
+    smaller, larger = sorted([root_a, root_b])
+    sign = 1 if root_a >= root_b else -1
+    log_ratio = math.log(larger / smaller) if smaller else math.inf
+    test = _t_interval(sign * log_ratio, spread.se, spread.df)
+    reach = spread.high - spread.estimate
+    low, high = sorted(sign * (larger * math.exp(step) - smaller) for step in (-reach, reach))
+    return Interval(root_a - root_b, larger * spread.se, test.t, test.df, test.p, low, high)
 
 
 def judge(difference: Interval, margin: float) -> str:

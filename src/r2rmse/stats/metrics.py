@@ -4,7 +4,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from r2rmse.errors import InputError
-from r2rmse.stats.arrays import Array, is_constant
+from r2rmse.stats.arrays import Array, is_constant, safe_unit
 
 
 def ratio(top: ArrayLike, bottom: ArrayLike) -> Array:
@@ -44,7 +44,9 @@ def rmse(truth: ArrayLike, estimate: ArrayLike) -> float:
     >>> rmse([0, 0], [3, -3])
     3.0
     """
-    return mse(truth, estimate) ** 0.5
+    y, guess = _pair(truth, estimate)
+    unit = safe_unit(y - guess)
+    return mse(y / unit, guess / unit) ** 0.5 * unit
 
 
 def r2(truth: ArrayLike, estimate: ArrayLike) -> float:
@@ -54,6 +56,8 @@ def r2(truth: ArrayLike, estimate: ArrayLike) -> float:
     -4.39055
     """
     y, guess = _pair(truth, estimate)
+    unit = safe_unit(y)
+    y, guess = y / unit, guess / unit
     return float(1 - ratio(np.sum((y - guess) ** 2), total_squares(y)))
 
 
@@ -64,6 +68,7 @@ def squared_correlation(truth: ArrayLike, estimate: ArrayLike) -> float:
     1.0
     """
     y, guess = _pair(truth, estimate)
+    y, guess = y / safe_unit(y), guess / safe_unit(guess)
     together = (y - y.mean()) @ (guess - guess.mean())
     return float(ratio(together**2, total_squares(y) * total_squares(guess)))
 
@@ -96,10 +101,11 @@ def rmse_to_adjusted_r2(rmse: ArrayLike, n: ArrayLike, ss_tot: ArrayLike, terms:
     return adjusted_r2(1 - ratio(np.asarray(rmse) ** 2 * np.asarray(n), ss_tot), n, terms)
 
 
-def in_sample(sse: ArrayLike, sst: ArrayLike, n: ArrayLike, rank: ArrayLike) -> dict[str, Array]:
+def in_sample(sse: ArrayLike, sst: ArrayLike, n: ArrayLike, rank: ArrayLike, unit: float = 1) -> dict[str, Array]:
     """R², adjusted R², AIC and BIC of fits whose ``rank`` includes the intercept.
 
-    AIC and BIC count the error variance as a parameter, as R does and statsmodels does not.
+    AIC and BIC count the error variance as a parameter, as R does and statsmodels does not. They depend on
+    the target's unit, so pass ``unit`` if the target was divided by one before squaring.
 
     >>> round(float(in_sample(sse=5, sst=10, n=11, rank=3)["aic"]), 3)
     30.544
@@ -107,7 +113,7 @@ def in_sample(sse: ArrayLike, sst: ArrayLike, n: ArrayLike, rank: ArrayLike) -> 
     n, rank = np.asarray(n), np.asarray(rank)
     explained = 1 - ratio(sse, sst)
     with np.errstate(divide="ignore"):  # an exact fit has deviance -inf
-        deviance = np.where(n > rank, n * (np.log(2 * np.pi * np.asarray(sse) / n) + 1), np.nan)
+        deviance = np.where(n > rank, n * (np.log(2 * np.pi * np.asarray(sse) / n) + 2 * np.log(unit) + 1), np.nan)
     return {
         "r2": explained,
         "adj_r2": adjusted_r2(explained, n, rank - 1),
