@@ -111,7 +111,8 @@ def compare_table(table: pd.DataFrame, parameters: Parameters) -> Comparison:
     scores = rules.score(solved.sse, triangle.sst, n, solved.rank, rules.full_variance(triangle), loo, fold_sse)
     size, fold_mse = np.array([len(each) for each in candidates]), fold_sse / counts[:, None]
     picks = {
-        rule: None if at == rules.NO_PICK else int(at) for rule, at in rules.choose(scores, size, fold_mse).items()
+        rule: None if at == rules.NO_PICK else int(at)
+        for rule, at in rules.choose(scores, size, fold_mse, solved.sse, n - solved.rank).items()
     }
     leaderboard = pd.DataFrame(
         {

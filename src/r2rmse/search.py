@@ -12,7 +12,7 @@ from r2rmse import limits
 from r2rmse.errors import InputError, require_known
 from r2rmse.progress import bar
 from r2rmse.stats import bounding
-from r2rmse.stats.arrays import Array, extract, is_constant, matrix, padded, require_varying
+from r2rmse.stats.arrays import Array, extract, is_constant, matrix, padded, require_varying, rescale_target
 from r2rmse.stats.enumeration import Scored, Search
 from r2rmse.stats.folds import checked_folds, require_whole
 from r2rmse.stats.metrics import in_sample, mallows_cp
@@ -59,6 +59,7 @@ class _Job:
         self.groups = groups if groups is not None else _varying_columns(design, target)
         self.values, numbered, self.names = extract(design, target, self.groups.values())
         require_varying(self.values[-1], target)
+        self.unit = rescale_target(self.values)
         self.columns = [row[: len(group)].tolist() for row, group in zip(numbered, self.groups.values())]
         if max_size is not None:
             require_whole("max_size", max_size, 1)
@@ -92,7 +93,7 @@ class _Job:
 
     def in_sample(self, scored: Scored) -> dict[str, Array]:
         """R², adjusted R², AIC and BIC."""
-        return in_sample(scored.rss, self.search.triangle.sst, self.search.triangle.n, scored.rank)
+        return in_sample(scored.rss, self.search.triangle.sst, self.search.triangle.n, scored.rank, self.unit)
 
     def table(self, choices: list[list[int]], rss: Array | None = None) -> pd.DataFrame:
         """Full scores of a few formulas. They are refitted unless ``rss`` is all that is needed."""
@@ -110,7 +111,7 @@ class _Job:
             **({"factors": [tuple(units[unit] for unit in each) for each in choices]} if self.whole else {}),
             **self.in_sample(scored),
             "cp": mallows_cp(scored.rss, triangle.n, scored.rank, full_variance(triangle)),
-            **({} if self.folds is None else {"cv_rmse": np.sqrt(scored.cv_mse)}),
+            **({} if self.folds is None else {"cv_rmse": np.sqrt(scored.cv_mse) * self.unit}),
         }
         return pd.DataFrame(table)
 
@@ -199,7 +200,7 @@ def all_subsets(
     """
     job = _Job(design, target, max_size, folds, None)
     parts = [
-        (batch.rank.astype(np.int16) - 1, job.in_sample(batch)["adj_r2"], np.sqrt(batch.cv_mse))
+        (batch.rank.astype(np.int16) - 1, job.in_sample(batch)["adj_r2"], np.sqrt(batch.cv_mse) * job.unit)
         for batch in job.everything(True, progress, limits.KEPT_FORMULAS)
     ]
     field = pd.DataFrame(dict(zip(["size", "adj_r2", "cv_rmse"], map(np.concatenate, zip(*parts)))))

@@ -14,12 +14,13 @@ accurate as QR.
 """
 
 from collections.abc import Callable
+from dataclasses import dataclass, replace
 
 import numpy as np
 
-from r2rmse.stats.arrays import Array
-from r2rmse.stats.forward import forward_order
-from r2rmse.stats.least_squares import Triangle, orthogonalise, r_factor
+from r2rmse.stats.arrays import Array, padded
+from r2rmse.stats.least_squares import LEAST_ROUNDING, Triangle, orthogonalise, r_factor, solve
+from r2rmse.stats.paths import forward_order
 
 NODE_CELLS = 2**21
 
@@ -28,14 +29,40 @@ class TooLong(Exception):
     """The search passed the number of nodes that its caller allowed."""
 
 
-def _without_first_column(factors: Array) -> Array:
+@dataclass(frozen=True)
+class _Tree:
+    """The order of the columns, and how to treat rounding.
+
+    A factor does not show how far rounding has been magnified on the way to a small pivot. So only pivots
+    that are certainly rounding end a branch. If an aliased subset then gets among the leaders, the search
+    is run again with ``check_each``, which puts every would-be leader to the exact test.
+    """
+
+    order: Array
+    aliased_below: float
+    exact_below: float
+    check_each: bool = False
+
+    def subsets(self, bits: Array) -> list[list[int]]:
+        """The columns of subsets in which bit j stands for column order[j]."""
+        members = (bits[:, None] >> np.arange(len(self.order))) & 1 == 1
+        return [sorted(self.order[row].tolist()) for row in members]
+
+
+def _independent(triangle: Triangle, subsets: list[list[int]]) -> Array:
+    """Which subsets have no aliased column."""
+    return solve(triangle, padded(subsets)).rank - 1 == [len(each) for each in subsets]
+
+
+def _without_first_column(factors: Array, singular: bool) -> Array:
     """Delete column 0 of (m + 1, m + 1, nodes) triangles and rotate them back to (m, m, nodes)."""
     m = len(factors) - 1
     result = np.zeros((m, m, factors.shape[2]))
     carried = factors[0, 1:]
     for i in range(m):
         below = factors[i + 1, i + 1 :]
-        carried[0] += 1e-150  # so that a rotation of two zeros is the identity
+        if singular:  # so that two zeros still make a rotation
+            carried[0] += np.copysign(1e-150, carried[0])
         inverse = 1 / np.sqrt(carried[0] * carried[0] + below[0] * below[0])
         cos, sin = carried[0] * inverse, below[0] * inverse
         np.add(cos * carried, sin * below, out=result[i, i:])
@@ -56,9 +83,26 @@ def least_rss(
     """
     p = len(triangle.root) - 1
     # The order affects speed only: leaving out a strong column ends a branch early.
-    order = np.array(list(dict.fromkeys([*forward_order(triangle.root, p), *range(p)])))
-    _, (lengths,), (doubts,) = orthogonalise(triangle, order[None])
-    tolerance = doubts[lengths == 0].max(initial=0)  # if the whole set is independent, so is any part
+    order = np.array(list(dict.fromkeys([*forward_order(triangle, p), *range(p)])))
+    _, (lengths,), (doubts,) = orthogonalise(triangle, np.append(order, p)[None])
+    rank = np.count_nonzero(lengths[:-1])
+    tree = _Tree(
+        order,
+        # If the whole set is independent, so is any part; and if it does not fit exactly, no part does.
+        aliased_below=0 if rank == p else LEAST_ROUNDING,
+        exact_below=0 if lengths[-1] else doubts[-1] ** 2,
+    )
+    largest = min(max_size, rank)
+    subsets, rss = _walk(triangle, tree, largest, top, max_nodes, advance)
+    if rank < p and not _independent(triangle, subsets).all():
+        subsets, rss = _walk(triangle, replace(tree, check_each=True), largest, top, max_nodes, lambda share: None)
+    return subsets, rss
+
+
+def _walk(
+    triangle: Triangle, tree: _Tree, max_size: int, top: int, max_nodes: float, advance: Callable[[float], None]
+) -> tuple[list[list[int]], Array]:
+    order, tolerance, p = tree.order, tree.aliased_below, len(tree.order)
     leaders = np.full((p + 2, top), np.inf)
     leaders[max_size + 1 :] = -np.inf
     members = np.zeros((p + 2, top), np.int64)  # bit j is column order[j]
@@ -66,15 +110,21 @@ def least_rss(
     def record(factors: Array, sizes: Array, taken: Array, depth: int) -> None:
         """Offer each node's subsets: what it took plus the next 1, 2, ... columns."""
         rss = np.cumsum(factors[:0:-1, -1] ** 2, axis=0)[::-1]
+        if tree.exact_below:  # exact fits tie, and the first one found stays
+            rss[rss <= tree.exact_below] = 0
         grown = sizes + np.arange(1, len(factors))[:, None]
         better = rss < leaders[grown, -1]
         if tolerance:
             better &= np.minimum.accumulate(np.abs(np.einsum("iin->in", factors)[:-1])) > tolerance
         added, node = np.nonzero(better)
+        offered = taken[node] | (((2 << added) - 1) << depth)
+        if tree.check_each and len(node):
+            genuine = _independent(triangle, tree.subsets(offered))
+            added, node, offered = added[genuine], node[genuine], offered[genuine]
         if len(node):
             size = np.append(np.repeat(np.arange(p + 2), top), grown[added, node])
             score = np.append(leaders, rss[added, node])
-            bits = np.append(members, taken[node] | (((2 << added) - 1) << depth))
+            bits = np.append(members, offered)
             ranked = np.lexsort((score, size))
             best = ranked[np.searchsorted(size[ranked], np.arange(p + 2))[:, None] + np.arange(top)]
             leaders[:], members[:] = score[best], bits[best]
@@ -101,7 +151,7 @@ def least_rss(
                 pending.append((factors[:, :, half], sizes[half], taken[half], depth, share / 2))
             continue
         can_take = np.abs(factors[0, 0]) > tolerance
-        left = _without_first_column(factors)
+        left = _without_first_column(factors, singular=bool(tolerance or tree.exact_below))
         record(left, sizes, taken, depth + 1)
         take = np.flatnonzero(can_take & promising(factors[-1, -1] ** 2, sizes + 1, len(left) - 1))
         leave = np.flatnonzero(promising(left[-1, -1] ** 2, sizes, len(left) - 1))
@@ -115,5 +165,4 @@ def least_rss(
             )
         )
     found = np.isfinite(leaders)
-    subsets = [sorted(order[row].tolist()) for row in (members[found][:, None] >> np.arange(p)) & 1 == 1]
-    return subsets, leaders[found] * triangle.sst
+    return tree.subsets(members[found]), leaders[found] * triangle.sst

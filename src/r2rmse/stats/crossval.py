@@ -19,7 +19,7 @@ from numpy.typing import ArrayLike
 from r2rmse import limits
 from r2rmse.errors import InputError, require_known
 from r2rmse.stats import least_squares
-from r2rmse.stats.arrays import PAD, Array, extract, slices, used_columns
+from r2rmse.stats.arrays import PAD, Array, extract, rescale_target, safe_unit, slices, used_columns
 from r2rmse.stats.folds import checked_folds
 from r2rmse.stats.metrics import adjusted_r2, ratio, total_squares
 from r2rmse.stats.products import TRUST, Products
@@ -71,8 +71,11 @@ def _solve_batch(train: Array, holdout: Array) -> tuple[Array, Array]:
     return np.where(trusted, pivots[-1], np.nan), sse
 
 
-def _from_products(products: Products, formulas: Array, folds: Array, labels: Array) -> Sums:
-    """The fast path. ``sse_train`` and ``sst_holdout`` are NaN where it is not accurate enough."""
+def _from_products(products: Products, formulas: Array, folds: Array, labels: Array, drop_absent: bool = True) -> Sums:
+    """The fast path. ``sse_train`` and ``sst_holdout`` are NaN where it is not accurate enough.
+
+    With ``drop_absent``, a column that is constant in a training fold is left out of that fold's fits.
+    """
     m, widths = len(products.total), (formulas != PAD).sum(axis=1)
     positions = np.zeros((len(formulas), formulas.shape[1] + 2), int)  # intercept, terms, target
     positions[:, 1:-1], positions[:, -1] = formulas + 1, m - 1  # padding lands on the intercept
@@ -89,7 +92,7 @@ def _from_products(products: Products, formulas: Array, folds: Array, labels: Ar
         train, splits = products.total[left, right, None] - held, held.shape[1]
         missing = products.absent(terms, train[pair[terms, terms]], train[pair[0, terms]], train[0])
         rank = np.repeat(widths[:, None] + 1, splits, axis=1)
-        if missing.any():  # an infinite pivot gives a column a coefficient of zero
+        if drop_absent and missing.any():  # an infinite pivot gives a column a coefficient of zero
             train[pair[terms, terms]] += np.where(missing, np.inf, 0)
             rank -= (member[:, terms] @ missing).astype(int)
         sse = np.empty((2, len(formulas), splits))
@@ -119,6 +122,8 @@ def _redo_in_own_basis(sums: Sums, values: Array, formulas: Array, folds: Array,
     """Retry doubtful formulas on an orthonormal basis of their columns, with the residual as target.
 
     That changes no fold's errors, and cures collinearity and near-perfect fits for one QR a formula.
+    It holds only where the basis has full rank. Each basis vector mixes in the earlier columns, so
+    dropping a vector is not dropping a column: a fold that lacks a column stays in doubt.
     """
     doubtful = np.isnan(sums.sse_train)
     numbers = np.flatnonzero(doubtful.any(axis=1))
@@ -128,7 +133,7 @@ def _redo_in_own_basis(sums: Sums, values: Array, formulas: Array, folds: Array,
     placed = triangle.place(values)
     for number in numbers:
         basis = least_squares.basis_recipes(triangle, formulas[number]) @ placed
-        again = _from_products(Products(basis), np.arange(len(basis) - 1)[None], folds, labels)
+        again = _from_products(Products(basis), np.arange(len(basis) - 1)[None], folds, labels, drop_absent=False)
         for name in ("sse_train", "sse_holdout", "rank"):
             np.copyto(getattr(sums, name)[number], getattr(again, name)[0], where=doubtful[number])
 
@@ -145,9 +150,7 @@ def _redo_from_rows(sums: Sums, values: Array, formulas: Array, folds: Array, la
             triangle = least_squares.reduce(values[np.ix_(used, ~held)])
             solved = least_squares.solve(triangle, own)
             sums.sse_train[numbers, split], sums.rank[numbers, split] = solved.sse, solved.rank
-            sums.sse_holdout[numbers, split] = least_squares.holdout_sse(
-                triangle, solved.weights, values[np.ix_(used, held)]
-            )
+            sums.sse_holdout[numbers, split] = least_squares.holdout_sse(triangle, solved, values[np.ix_(used, held)])
 
 
 def split_sums(products: Products, formulas: Array, folds: Array, labels: Array) -> Sums:
@@ -195,6 +198,7 @@ def cross_validate(
     """
     require_known("pairing", [pairing], ["all", "by_fold"])
     values, numbered, _ = extract(design, target, formulas)
+    unit = rescale_target(values)
     dealt, v = checked_folds(folds, len(design))
     count, repeats, labels = len(numbered), len(dealt), np.arange(1, v + 1)
     if pairing == "all":
@@ -214,8 +218,8 @@ def cross_validate(
         "fold": fold,
         "r2": r2,
         "adj_r2": adjusted_r2(r2, n_train, sums.rank - 1),
-        "rmse": np.sqrt(sums.sse_holdout / sums.n_holdout),
-        "train_rmse": np.sqrt(sums.sse_train / n_train),
+        "rmse": np.sqrt(sums.sse_holdout / sums.n_holdout) * unit,
+        "train_rmse": np.sqrt(sums.sse_train / n_train) * unit,
         "holdout_r2": 1 - ratio(sums.sse_holdout, sums.sst_holdout),
         "rank": sums.rank,
         "n_holdout": np.tile(sums.n_holdout, len(r2)),
@@ -247,6 +251,8 @@ def pooled(scores: pd.DataFrame) -> pd.DataFrame:
     >>> float(pooled(scores).cv_rmse[1])
     5.0
     """
-    groups = scores.assign(sse=scores.rmse**2 * scores.n_holdout).groupby("model_id")
+    unit = safe_unit(scores.rmse.to_numpy())
+    groups = scores.assign(sse=(scores.rmse / unit) ** 2 * scores.n_holdout).groupby("model_id")
     totals = groups[["sse", "n_holdout"]].sum()
-    return pd.DataFrame({"adj_r2": groups.adj_r2.mean(skipna=False), "cv_rmse": np.sqrt(totals.sse / totals.n_holdout)})
+    cv_rmse = np.sqrt(totals.sse / totals.n_holdout) * unit
+    return pd.DataFrame({"adj_r2": groups.adj_r2.mean(skipna=False), "cv_rmse": cv_rmse})

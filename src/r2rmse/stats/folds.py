@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from r2rmse import limits
-from r2rmse.errors import InputError
+from r2rmse.errors import InputError, option
 from r2rmse.parameters import DEFAULT_SEED
 from r2rmse.stats.arrays import Array
 
@@ -55,8 +55,8 @@ def require_foldable(n_rows: int, folds: int, repeats: int) -> None:
     require_whole("folds", folds, 2)
     require_whole("repeats", repeats, 1)
     if folds > n_rows:
-        raise InputError(f"There are more folds ({folds:,}) than rows ({n_rows:,}). Lower --folds.")
-    limits.require_within(n_rows * repeats, limits.FOLD_LABELS, "rows × repeats", "Lower --repeats.")
+        raise InputError(f"There are more folds ({folds:,}) than rows ({n_rows:,}). Lower {option('folds')}.")
+    limits.require_within(n_rows * repeats, limits.FOLD_LABELS, "rows × repeats", f"Lower {option('repeats')}.")
 
 
 def deal(n_rows: int, folds: int, repeats: int, rng: np.random.Generator) -> Array:
@@ -91,6 +91,16 @@ def repeated_folds(n_rows: int, folds: int = 8, repeats: int = 321, seed: int = 
     [0, 3, 3, 2, 2]
     """
     return deal(n_rows, folds, repeats, stream(seed, "folds"))
+
+
+def fold_sizes(folds: Array) -> Array:
+    """The rows in each fold of each repeat. Repeats need not agree.
+
+    >>> fold_sizes(np.array([[1, 1, 2], [2, 1, 2]])).tolist()
+    [[2, 1], [1, 2]]
+    """
+    v = int(folds.max())
+    return np.array([np.bincount(repeat, minlength=v + 1)[1:] for repeat in folds])
 
 
 def checked_folds(folds: ArrayLike, n_rows: int) -> tuple[Array, int]:

@@ -1,66 +1,147 @@
-"""Forward selection on many tables at once."""
+"""The steps of forward selection on many tables at once, in a fast way and in an exact way.
+
+Every table has an intercept as its first column and the target as its last. Each step adds the column
+that most lowers the SSE; or, with ``select=False``, the next column. `paths.py` decides between the ways.
+"""
 
 from dataclasses import dataclass
 
 import numpy as np
 
 from r2rmse.stats.arrays import PAD, Array
+from r2rmse.stats.products import TRUST
 
-#: Cross-products cannot resolve a column with less than this share of its sum of squares left.
-UNUSABLE = 1e-11
+#: Choices that differ by less than this share go to the earlier column, on every machine.
+TIE = 1e-9
 
 
 @dataclass(frozen=True)
 class Path:
     """The models of size 0, 1, 2, ... on each table."""
 
-    order: Array  #: (tables, steps): the column that each step added, or PAD if none was usable
+    order: Array  #: (tables, steps): the column that each step added, or PAD if it added none
     weights: Array  #: (tables, steps + 1, m): applied to (1, x, y), they give each model's error
     recipes: Array  #: (tables, steps + 1, m): applied likewise, they give an orthonormal basis
+    exact: Array  #: (tables,): whether the last model leaves nothing but rounding
 
 
-def forward(gram: Array, steps: int, select: bool = True) -> Path:
-    """Add the column that most lowers the SSE, ``steps`` times; or with ``select=False``, the next one.
+@dataclass(frozen=True)
+class Doubts:
+    """What cross-products could not settle."""
 
-    ``gram`` holds (tables, m, m) cross-products of an intercept, the columns and the target. This is
-    Cholesky's method with a choice of pivot. Each row of the factor carries, in m more places, the
-    combination of columns that it stands for.
+    trusted: Array  #: (tables,): whether the models kept ten digits
+    aside: Array  #: (tables, some columns): whether the column was set aside with too little of it left
+    remainders: Array  #: (tables, the same columns, m): weights that give what was left of it
+
+
+def _best_column(with_target: Array, squares: Array, usable: Array) -> Array:
+    """The predictor that explains most of what is left of the target, in each table."""
+    gains = with_target**2 / np.where(usable, squares, 1)
+    gains = np.where(usable, gains, -np.inf)[:, 1:-1]
+    best = gains.max(axis=1, keepdims=True).clip(min=0)
+    # After a near-perfect term, gains that are nearly equal can still leave very different errors.
+    scale = np.clip(squares[:, -1:] - best, TRUST * best, best)
+    good_enough = gains >= best - TIE * scale
+    return 1 + good_enough.argmax(axis=1)
+
+
+def _weights(recipes: Array, along: Array) -> Array:
+    """Each model's error is the target less its part ``along`` each basis vector so far."""
+    so_far = np.tri(along.shape[1])
+    weights = so_far @ (recipes * -along[:, :, None])
+    weights[:, :, -1] = 1
+    return weights
+
+
+def by_products(gram: Array, steps: int, select: bool) -> tuple[Path, Doubts]:
+    """The fast way, from (tables, m, m) cross-products: Cholesky's method with a choice of pivot.
+
+    Each row of the factor carries, in m more places, the combination of columns that it stands for.
     """
     tables, m, _ = gram.shape
     each = np.arange(tables)
     rows = np.zeros((tables, steps + 1, 2 * m))
-    left = np.einsum("tii->ti", gram).copy()  # each column's sum of squares, less what is explained
-    floor, with_target = UNUSABLE * left, gram[:, -1].copy()
+    squares = np.einsum("tii->ti", gram).copy()
+    left = squares.copy()  # each column's sum of squares, less what is explained
+    floor = TRUST * squares
+    with_target = gram[:, -1].copy()
     order = np.empty((tables, steps + 1), int)
+    usable_steps = np.zeros((tables, m), int)
     for step in range(steps + 1):
-        pivot = np.full(tables, step)
-        if select and step:
-            usable = left > floor
-            gain = np.where(usable, with_target**2 / np.where(usable, left, 1), -1)[:, 1:-1]
-            # Gains that differ by rounding alone go to the earlier column, on every machine.
-            pivot = 1 + (gain >= gain.max(axis=1, keepdims=True) * (1 - 1e-9)).argmax(axis=1)
+        usable = left > floor
+        usable_steps += usable
+        pivot = _best_column(with_target, left, usable) if select and step else np.full(tables, step)
+        taken = usable[each, pivot]
         row = rows[:, step]
-        row[:, :m], row[each, m + pivot] = gram[each, pivot], 1
+        row[:, :m] = gram[each, pivot]
+        row[each, m + pivot] = 1
         row -= (rows[each, :step, pivot][:, None] @ rows[:, :step])[:, 0]
-        taken = left[each, pivot] > floor[each, pivot]
         row /= np.sqrt(np.where(taken, left[each, pivot], np.inf))[:, None]
         left -= row[:, :m] ** 2
         left[each, pivot] = 0
         with_target -= row[:, :m] * row[:, m - 1, None]
         order[:, step] = np.where(taken, pivot - 1, PAD)
-    recipes = rows[:, :, m:]
-    weights = np.tri(steps + 1) @ (recipes * -rows[:, :, m - 1, None])
-    weights[:, :, -1] = 1
-    return Path(order[:, 1:], weights, recipes)
+    factor, recipes = rows[:, :, :m], rows[:, :, m:]
+    path = Path(order[:, 1:], _weights(recipes, factor[:, :, -1]), recipes, np.zeros(tables, bool))
+
+    # Each basis vector has length one, and the last model has the least SSE.
+    subtracted = np.einsum("tsm,tsm,tm->ts", recipes, recipes, squares).max(axis=1)
+    subtracted_from_target = np.einsum("tm,tm->t", path.weights[:, -1] ** 2, squares)
+    trusted = (TRUST * subtracted < 1) & (left[:, -1] > TRUST * subtracted_from_target)
+
+    aside = (usable_steps <= steps) & (squares > 0)
+    aside[each[:, None], order + 1] = False
+    columns = np.flatnonzero(aside.any(axis=0))
+    while_usable = np.arange(steps + 1)[:, None] < usable_steps[:, None, columns]
+    explained = (factor[:, :, columns] * while_usable).transpose(0, 2, 1) @ recipes
+    return path, Doubts(trusted, aside[:, columns], np.eye(m)[columns] - explained)
 
 
-def forward_order(root: Array, steps: int) -> list[int]:
-    """The columns that forward selection takes from one centred triangle, in order."""
-    gram = np.eye(len(root) + 1)  # the intercept stands apart
-    gram[1:, 1:] = root.T @ root
-    return [column for column in forward(gram[None], steps).order[0].tolist() if column != PAD]
+def by_orthogonalisation(columns: Array, rounding: Array, steps: int, select: bool) -> Path:
+    """The exact way, from (tables, m, rows) columns: Gram-Schmidt with a choice of pivot.
 
+    ``rounding`` bounds the length by which rounding could have moved each column. As in
+    `least_squares.orthogonalise`, a column is aliased if rounding could account for all that is left of it.
+    Selection ends when that is true of the target, since any further choice would be made by rounding.
+    """
+    tables, m, n = columns.shape
+    each = np.arange(tables)
+    # Each vector carries, in more places, how much of each chosen column was subtracted from it.
+    vectors = np.concatenate([columns, np.zeros((tables, m, steps + 1))], axis=2)
+    values, parts = vectors[:, :, :n], vectors[:, :, n:]
+    chosen = np.zeros((tables, steps + 1, m))  # a one for the column that each step took
+    chosen_rounding = np.zeros((tables, steps + 1, 1))
+    basis = np.zeros((tables, steps + 1, n + steps + 1))
+    along = np.zeros((tables, steps + 1))
 
-def path_sse(path: Path, gram: Array) -> Array:
-    """Each model's sum of squared errors on the rows whose cross-products are ``gram``."""
-    return np.maximum(np.einsum("tsm,tsm->ts", path.weights @ gram, path.weights), 0)
+    def what_is_left() -> tuple[Array, Array]:
+        squares = np.einsum("tmn,tmn->tm", values, values)
+        doubts = rounding + (np.abs(parts) @ chosen_rounding)[:, :, 0]
+        return squares, squares > doubts**2
+
+    squares, usable = what_is_left()
+    for step in range(steps + 1):
+        pivot = np.full(tables, step)
+        if select and step:
+            usable = usable & usable[:, -1:]
+            pivot = _best_column((values @ values[:, -1, :, None])[:, :, 0], squares, usable)
+        taken = usable[each, pivot]
+        if not taken.any():
+            continue
+        unit = vectors[each, pivot]
+        unit[:, n + step] = 1
+        unit /= np.sqrt(np.where(taken, squares[each, pivot], np.inf))[:, None]
+        shares = values @ unit[:, :n, None]
+        vectors[:, :, : n + step + 1] -= shares * unit[:, None, : n + step + 1]
+        vectors[each[taken], pivot[taken]] = 0
+        chosen[each, step, pivot] = taken
+        chosen_rounding[:, step, 0] = rounding[each, pivot]
+        basis[:, step], along[:, step] = unit, shares[:, -1, 0]
+        squares, usable = what_is_left()
+    order = np.where(chosen.any(axis=2), chosen.argmax(axis=2) - 1, PAD)
+    recipes = basis[:, :, n:] @ chosen
+    weights = _weights(recipes, along)
+    # Large recipes cancel in the weights and leave their rounding. The residuals that they give show how much.
+    still_along = weights @ columns @ basis[:, :, :n].transpose(0, 2, 1)
+    weights -= np.tril(still_along) @ recipes
+    return Path(order[:, 1:], weights, recipes, ~usable[:, -1])

@@ -12,10 +12,13 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from r2rmse.stats.arrays import PAD, Array, extract, is_constant, matrix, slices, used_columns
+from r2rmse.stats.arrays import PAD, Array, extract, is_constant, matrix, rescale_target, slices, used_columns
 from r2rmse.stats.metrics import in_sample
+from r2rmse.stats.products import TRUST
 
 EPSILON = float(np.finfo(float).eps)
+#: The share of any column's length that rounding in the arithmetic could account for.
+LEAST_ROUNDING = 64 * EPSILON
 BATCH_CELLS = 2**19
 
 
@@ -27,8 +30,17 @@ class Triangle:
     centre: Array
     leftover: Array  #: what rounding left of the mean after ``centre`` was subtracted
     length: Array
-    noise: Array  #: how far rounding alone could have moved each unit column
     n: int
+
+    @cached_property
+    def offset(self) -> Array:
+        """The length of what centring took from each column, on the triangle's scale."""
+        return np.abs(self.centre) / self.length * self.n**0.5
+
+    @cached_property
+    def noise(self) -> Array:
+        """How far rounding alone could have moved each unit column."""
+        return rounding_length(1, self.offset)
 
     @property
     def sst(self) -> float:
@@ -52,6 +64,14 @@ class Solved:
     def rank(self) -> Array:
         """The rank of each fit, intercept included."""
         return self.kept.sum(axis=1) + 1
+
+
+def rounding_length(length: Array | float, offset: Array) -> Array:
+    """How far rounding could have moved a column of this centred ``length``.
+
+    A value far from zero is stored coarsely relative to its column's spread, so the ``offset`` counts too.
+    """
+    return np.minimum(LEAST_ROUNDING * length + EPSILON * offset, 1e-4 * length)
 
 
 def r_factor(tall: Array) -> Array:
@@ -92,9 +112,7 @@ def reduce(values: Array) -> Triangle:
     span[constant] = 1
     norm = np.where(constant, 1, np.linalg.norm(root[1:, 1:], axis=0))
     length = norm * span
-    # A value far from zero is stored coarsely relative to its column's spread.
-    noise = np.minimum(EPSILON * (64 + np.abs(centre) / length * n**0.5), 1e-4)
-    return Triangle(root[1:, 1:] / norm, centre, root[0, 1:] / root[0, 0] * span, length, noise, n)
+    return Triangle(root[1:, 1:] / norm, centre, root[0, 1:] / root[0, 0] * span, length, n)
 
 
 def orthogonalise(triangle: Triangle, columns: Array) -> tuple[Array, Array, Array]:
@@ -112,7 +130,8 @@ def orthogonalise(triangle: Triangle, columns: Array) -> tuple[Array, Array, Arr
     noise = triangle.noise[columns]
     # Each vector carries its own recipe in k extra places, so one update serves both.
     vectors = np.zeros((batch, k, m + k))
-    vectors[:, :, :m] = triangle.root.T[columns] * (columns != PAD)[:, :, None]
+    original = triangle.root.T[columns] * (columns != PAD)[:, :, None]
+    vectors[:, :, :m] = original
     vectors[:, :, m:] = np.eye(k)
     units = np.zeros_like(vectors)
     lengths, doubts = np.empty((2, batch, k))
@@ -124,7 +143,11 @@ def orthogonalise(triangle: Triangle, columns: Array) -> tuple[Array, Array, Arr
         doubts[:, j] = np.einsum("bi,bi->b", np.abs(vector[:, 0, m:]), noise)
         lengths[:, j] = np.where(length > doubts[:, j], length, 0)
         units[:, j] = vector[:, 0] / np.where(length > doubts[:, j], length, np.inf)[:, None]
-    return vectors[:, :, m:], lengths, doubts
+    # Large recipes cancel in the last one and leave their rounding in it. What it really gives shows how much.
+    recipes = vectors[:, :, m:]
+    given = recipes[:, -1:] @ original
+    recipes[:, -1:] -= given @ units[:, :-1, :m].transpose(0, 2, 1) @ units[:, :-1, m:]
+    return recipes, lengths, doubts
 
 
 def solve(triangle: Triangle, formulas: Array) -> Solved:
@@ -148,11 +171,21 @@ def solve(triangle: Triangle, formulas: Array) -> Solved:
     return Solved(weights, sse, kept)
 
 
-def holdout_sse(triangle: Triangle, weights: Array, rows: Array) -> Array:
-    """Each solved formula's sum of squared errors on other ``rows``."""
-    blocks = slices(rows.shape[1], max(1, BATCH_CELLS // max(weights.shape)))
-    errors = (weights @ triangle.place(rows[:, block]) for block in blocks)
-    return sum((np.einsum("fi,fi->f", each, each) for each in errors), np.zeros(len(weights)))
+def holdout_sse(triangle: Triangle, solved: Solved, rows: Array) -> Array:
+    """Each solved formula's sum of squared errors on other ``rows``.
+
+    It is exactly zero where an exact fit misses them by rounding alone, so that exact fits tie.
+    """
+    sse, exact = np.zeros(len(solved.weights)), solved.sse == 0
+    reach = rows.shape[1] / triangle.n  # rounding in the coefficients counts for more on rows far from the centre
+    for block in slices(rows.shape[1], max(1, BATCH_CELLS // max(solved.weights.shape))):
+        placed = triangle.place(rows[:, block])
+        errors = solved.weights @ placed
+        sse += np.einsum("fi,fi->f", errors, errors)
+        if exact.any():
+            reach += np.sum(placed**2)
+    doubts = np.abs(solved.weights) @ triangle.noise
+    return np.where(exact & (sse <= doubts**2 * reach), 0, sse)
 
 
 def basis_recipes(triangle: Triangle, formula: Array) -> Array:
@@ -160,7 +193,9 @@ def basis_recipes(triangle: Triangle, formula: Array) -> Array:
     columns = np.append(formula[formula != PAD], len(triangle.root) - 1)
     (recipes,), (lengths,), _ = orthogonalise(triangle, columns[None])
     kept = np.flatnonzero(lengths[:-1])
-    scaled = np.vstack([recipes[kept] / lengths[kept, None], recipes[-1] * triangle.length[-1]])
+    is_exact = lengths[-1] == 0
+    residual = recipes[-1] * (0 if is_exact else triangle.length[-1])
+    scaled = np.vstack([recipes[kept] / lengths[kept, None], residual])
     return scaled @ np.eye(len(triangle.root))[columns]
 
 
@@ -168,7 +203,7 @@ def _error_without(row: int, values: Array, formula: Array) -> float:
     """The squared error on one row of a fit to all the others."""
     used, own = used_columns(formula[None])
     others = reduce(np.delete(values[used], row, axis=1))
-    return float(holdout_sse(others, solve(others, own).weights, values[used, row, None])[0])
+    return float(holdout_sse(others, solve(others, own), values[used, row, None])[0])
 
 
 def leave_one_out_rmse(values: Array, triangle: Triangle, formulas: Array) -> Array:
@@ -180,7 +215,7 @@ def leave_one_out_rmse(values: Array, triangle: Triangle, formulas: Array) -> Ar
             basis = recipes[number] @ placed
             slack = 1 - 1 / triangle.n - np.einsum("kn,kn->n", basis[:-1], basis[:-1])
             # The shortcut is 0/0 for a row that decides a coefficient alone, such as a one-row level.
-            alone = slack < 1e-5
+            alone = slack < TRUST
             sse[number] += np.sum((basis[-1, ~alone] / slack[~alone]) ** 2)
             sse[number] += sum(_error_without(rows.start + row, values, formula) for row in np.flatnonzero(alone))
     return np.sqrt(sse / triangle.n)
@@ -193,26 +228,32 @@ class Fit:
     terms: list[str]
     aliased: list[str]
     rank: int
-    sse: float
+    _sse: float
     _triangle: Triangle
     _weights: Array
+    _unit: float  #: the three fields above count the target in this unit
+
+    @property
+    def sse(self) -> float:
+        """The sum of squared residuals."""
+        return self._sse * self._unit * self._unit
 
     @cached_property
     def scores(self) -> dict[str, float]:
         """The in-sample scores."""
-        found = in_sample(self.sse, self._triangle.sst, self._triangle.n, self.rank)
+        found = in_sample(self._sse, self._triangle.sst, self._triangle.n, self.rank, self._unit)
         return {name: float(value) for name, value in found.items()}
 
     @property
     def slopes(self) -> pd.Series:
         """The coefficient of each term; zero for an aliased one."""
-        return pd.Series(0 - self._weights[:-1] / self._triangle.length[:-1], self.terms)
+        return pd.Series(0 - self._weights[:-1] / self._triangle.length[:-1] * self._unit, self.terms)
 
     def predict(self, design: pd.DataFrame) -> pd.Series:
         """Predictions for the rows of any design with the same columns."""
         at_centre = np.full(len(design), self._triangle.centre[-1])
         errors = self._weights @ self._triangle.place(np.vstack([matrix(design, self.terms), at_centre]))
-        return pd.Series(at_centre - errors, design.index)
+        return pd.Series((at_centre - errors) * self._unit, design.index)
 
     def __repr__(self) -> str:
         return f"Fit(terms={self.terms}, aliased={self.aliased})"
@@ -236,7 +277,8 @@ def fit(design: pd.DataFrame, target: str, terms: Sequence[str]) -> Fit:
     (['twice'], 0.8962)
     """
     values, formulas, names = extract(design, target, [terms])
+    unit = rescale_target(values)
     triangle = reduce(values)
     solved = solve(triangle, formulas)
     aliased = [name for name, kept in zip(terms, solved.kept[0]) if not kept]
-    return Fit(names, aliased, int(solved.rank[0]), float(solved.sse[0]), triangle, solved.weights[0])
+    return Fit(names, aliased, int(solved.rank[0]), float(solved.sse[0]), triangle, solved.weights[0], unit)

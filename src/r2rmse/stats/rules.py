@@ -40,37 +40,44 @@ def smallest_within(loss: Array, size: Array, allowance: Array | float = 0) -> A
     3
     """
     least = np.fmin.reduce(loss, axis=-1, keepdims=True)
-    close = loss <= least + 1e-12 * np.abs(np.where(np.isfinite(least), least, 0)) + allowance
+    close = loss <= least + 1e-10 * np.abs(np.where(np.isfinite(least), least, 0)) + allowance
     smallest = np.where(close, size, np.inf).min(axis=-1, keepdims=True)
     picks = np.where(close & (size == smallest), loss, np.inf).argmin(axis=-1)
     return np.where(close.any(axis=-1), picks, NO_PICK)
 
 
 def score(
-    sse: Array, sst: ArrayLike, n: int, rank: Array, variance: ArrayLike, loo_rmse: Array, fold_sse: Array
+    sse: Array,
+    sst: ArrayLike,
+    n: int,
+    rank: Array,
+    variance: ArrayLike,
+    loo_rmse: Array,
+    fold_sse: Array,
+    unit: float = 1,
 ) -> dict[str, Array]:
     """Every rule's score of candidates that lie along the last axis.
 
-    ``fold_sse`` has shape (..., repeats, folds, candidates).
+    ``fold_sse`` has shape (..., repeats, folds, candidates). ``unit`` is as for ``in_sample``.
     """
     return {
-        **in_sample(sse, sst, n, rank),
+        **in_sample(sse, sst, n, rank, unit),
         "cp": mallows_cp(sse, n, rank, variance),
         "loo_rmse": loo_rmse,
         "cv_rmse": np.sqrt(fold_sse.sum(axis=-2).mean(axis=-2) / n),
     }
 
 
-def choose(scores: dict[str, Array], size: Array, fold_mse: Array) -> dict[str, Array]:
-    """Each rule's pick, from the result of ``score`` and each fold's mean squared error.
+def choose(scores: dict[str, Array], size: Array, fold_mse: Array, sse: Array, df: Array) -> dict[str, Array]:
+    """Each rule's pick, from the result of ``score``, each fold's MSE, and the SSE with its degrees of freedom.
 
     The one-standard-error rule takes the smallest candidate whose cross-validated MSE is within one
     standard error of the least. That error is the standard deviation over the folds of one repeat
     divided by √folds, averaged over repeats: more repeats bring no more rows, so they do not shrink it.
     """
-    picks = {
-        rule: smallest_within(-values if rule in ("r2", "adj_r2") else values, size) for rule, values in scores.items()
-    }
+    # R² values near 1 have few digits left to differ in, so they are ranked by what they leave unexplained.
+    losses = scores | {"r2": sse, "adj_r2": ratio(sse, df)}
+    picks = {rule: smallest_within(loss, size) for rule, loss in losses.items()}
     errors = np.sqrt(fold_mse.var(axis=-2, ddof=1).mean(axis=-2) / fold_mse.shape[-2])
     allowance = np.take_along_axis(errors, picks["cv_rmse"][..., None], axis=-1)
     return {**picks, "one_se": smallest_within(scores["cv_rmse"] ** 2, size, allowance)}

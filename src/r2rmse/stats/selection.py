@@ -7,8 +7,8 @@ import numpy as np
 from r2rmse import limits
 from r2rmse.stats import bounding, least_squares
 from r2rmse.stats.arrays import Array, padded
-from r2rmse.stats.forward import forward_order
 from r2rmse.stats.least_squares import Triangle
+from r2rmse.stats.paths import forward_order
 
 #: An exact search is used if it needs no more nodes than this on the whole table.
 QUICK_NODES = 40_000
@@ -29,7 +29,7 @@ def best_of_each_size(triangle: Triangle, largest: int, exact: bool) -> list[lis
     """Formulas of 1..``largest`` columns; fewer if the columns run out."""
     if exact:
         return bounding.least_rss(triangle, largest, 1)[0]
-    order = forward_order(triangle.root, largest)
+    order = forward_order(triangle, largest)
     return [order[:size] for size in range(1, len(order) + 1)]
 
 
@@ -42,6 +42,6 @@ def nested_sse(values: Array, folds: Array, sizes: int, exact: bool, advance: Ca
         triangle = least_squares.reduce(values.compress(~held, axis=1))
         found = best_of_each_size(triangle, sizes, exact) or [[]]
         solved = least_squares.solve(triangle, padded(found + found[-1:] * (sizes - len(found))))
-        sse[repeat, fold] = least_squares.holdout_sse(triangle, solved.weights, values.compress(held, axis=1))
+        sse[repeat, fold] = least_squares.holdout_sse(triangle, solved, values.compress(held, axis=1))
         advance(1)
     return sse

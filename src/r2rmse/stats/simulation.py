@@ -102,7 +102,7 @@ def noise_path(
     triangle = least_squares.reduce(fitted)
     solved = least_squares.solve(triangle, padded([range(len(terms) + k) for k in range(most + 1)]))
     scores = in_sample(solved.sse, triangle.sst, len(train), solved.rank)
-    rmse = np.sqrt(least_squares.holdout_sse(triangle, solved.weights, held) / len(test))
+    rmse = np.sqrt(least_squares.holdout_sse(triangle, solved, held) / len(test))
     return pd.DataFrame({"noise": range(most + 1), "r2": scores["r2"], "adj_r2": scores["adj_r2"], "rmse": rmse})
 
 

@@ -6,69 +6,84 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from r2rmse.stats import rules
-from r2rmse.stats.arrays import PAD, Array, matrix
-from r2rmse.stats.folds import deal, stream
-from r2rmse.stats.forward import forward, path_sse
+from r2rmse.stats import paths, rules
+from r2rmse.stats.arrays import PAD, Array, is_constant, matrix, safe_unit
+from r2rmse.stats.folds import deal, fold_sizes, stream
 from r2rmse.stats.metrics import ratio
+from r2rmse.stats.paths import Samples
 
 LONGEST_PATH = 40
 BATCH_CELLS = 2**20
 
 
-def _products(rows: Array) -> Array:
-    return rows.transpose(0, 2, 1) @ rows
+def path_length(features: int, folds: Array) -> int:
+    """The steps of forward selection: as many as leave every training fold some error, up to a cap."""
+    fewest_rows = folds.shape[1] - int(fold_sizes(folds).max())
+    return max(1, min(features, fewest_rows - 2, LONGEST_PATH))
 
 
-def contest(samples: Array, folds: Array) -> Array:
-    """Each rule's model on each of (tables, rows, columns) ``samples``, whose last column is the target.
+def _centred(samples: Array) -> tuple[Samples, Array]:
+    """The tables with an intercept, measured from a centre; and that centre."""
+    tables, n, m = samples.shape
+    centre = np.zeros((tables, m + 1))
+    centre[:, 1:] = np.median(samples[:, :9], axis=1)  # a data value, so a constant becomes 0
+    rows = np.ones((tables, n, m + 1))
+    np.subtract(samples, centre[:, None, 1:], out=rows[:, :, 1:])
+    return Samples(rows, np.abs(centre) * n**0.5), centre
+
+
+def _nested_sse(samples: Samples, folds: Array, steps: int) -> tuple[Array, Array]:
+    """Holdout SSE by (table, repeat, fold, size), selecting afresh in each fold; and each table's cross-products."""
+    repeats, v = len(folds), int(folds.max())
+    held = np.concatenate([repeat == np.arange(1, v + 1)[:, None] for repeat in folds])
+    held_gram = np.stack([samples.products(rows) for rows in held])
+    # Adding up the other folds, unlike subtracting this one, loses nothing to an outlier that is held out.
+    train_gram = ((1 - np.eye(v)) @ held_gram.reshape(repeats, v, -1)).reshape(held_gram.shape)
+    path = paths.fit_paths(samples, ~held, train_gram, steps)
+    sse = paths.holdout_sse(samples, held, held_gram, path)
+    return sse.reshape(repeats, v, -1, steps + 1).transpose(2, 0, 1, 3), held_gram[:v].sum(axis=0)
+
+
+def contest(tables: Array, folds: Array, origin: Array | float = 0) -> Array:
+    """Each rule's model on each of (tables, rows, columns) ``tables``, whose last column is the target.
 
     The candidates are the steps of forward selection. The in-sample rules and leave-one-out score
     those candidates as they stand; the k-fold rules repeat the selection inside each fold, and so
     choose a size.
 
     Returns (tables, rules, 1 + columns) weights, in the order of ``rules.LABELS``. Applied to a row
-    (1, x, y) they give the model's error. They are NaN for a rule that has no pick.
+    (1, x, y), with x and y measured from ``origin``, they give the model's error. They are NaN for a rule
+    that has no pick.
     """
-    tables, n, m = samples.shape
-    repeats, v = len(folds), int(folds.max())
-    centre = np.median(samples[:, :9], axis=1, keepdims=True)  # a data value, so a constant becomes 0
-    z = np.ones((tables, n, m + 1))
-    np.subtract(samples, centre, out=z[:, :, 1:])
-    counts = np.bincount(folds[0])[1:]
-    steps = max(1, min(m - 1, n - counts.max() - 2, LONGEST_PATH))
+    count, n, m = tables.shape
+    samples, centre = _centred(tables)
+    held_rows = fold_sizes(folds)
+    steps = path_length(m - 1, folds)
+    fold_sse, gram = _nested_sse(samples, folds, steps)
+    fold_mse = fold_sse / held_rows[:, :, None]
 
-    held = np.stack([[_products(z[:, dealt == k]) for k in range(1, v + 1)] for dealt in folds])
-    train = ((1 - np.eye(v)) @ held.reshape(repeats, v, -1)).reshape(-1, m + 1, m + 1)
-    fold_sse = path_sse(forward(train, steps), held.reshape(train.shape))
-    fold_sse = fold_sse.reshape(repeats, v, tables, -1).transpose(2, 0, 1, 3)
-    fold_mse = fold_sse / counts[:, None]
-
-    gram = held[0].sum(axis=0)
-    path, full = forward(gram, steps), forward(gram, m - 1, select=False)
-    size = np.column_stack([np.zeros(tables, int), np.cumsum(path.order != PAD, axis=1)])
-    squares = (z @ path.weights.transpose(0, 2, 1)) ** 2
+    path = paths.whole_paths(samples, gram, steps)
+    size = np.column_stack([np.zeros(count, int), np.cumsum(path.order != PAD, axis=1)])
+    squares = (samples.rows @ path.weights.transpose(0, 2, 1)) ** 2
     sse = squares.sum(axis=1)
-    # Leave-one-out error is residual / (1 - leverage), and leverage adds up along the path. A row that
-    # decides a term alone, like a one-row level, is predicted as if that term were absent.
-    slack = 1 - (z @ path.recipes.transpose(0, 2, 1)) ** 2 @ np.tri(steps + 1).T
-    alone = slack < 1e-9
-    left_out = squares / np.maximum(slack, 1e-9) ** 2
-    for table, row in zip(*np.nonzero(alone[:, :, -1])):
-        others = np.delete(z[table], row, axis=0)[:, [0, *(path.order[table] + 1), m]]
-        errors = forward(_products(others[None]), steps, select=False).weights[0]
-        left_out[table, row] = (errors @ z[table, row, [0, *(path.order[table] + 1), m]]) ** 2
-    full_sse = ((z @ full.weights[:, -1, :, None]) ** 2).sum(axis=1)
+    loo_rmse = np.sqrt(paths.leave_one_out_squares(samples, path, squares).mean(axis=1))
+
+    full = paths.whole_paths(samples, gram, m - 1, select=False)
+    full_sse = ((samples.rows @ full.weights[:, -1, :, None]) ** 2).sum(axis=1)
+    full_sse[full.exact] = 0
     variance = ratio(full_sse, n - 1 - (full.order != PAD).sum(axis=1, keepdims=True))
 
-    scores = rules.score(sse, sse[:, :1], n, size + 1, variance, np.sqrt(left_out.mean(axis=1)), fold_sse)
-    picks = rules.choose(scores, size, fold_mse)
-    picks |= {"best_fold": rules.best_single_fold(fold_mse), "mean": np.zeros(tables, int)}
-    picks["full"] = np.full(tables, steps + 1)
+    scores = rules.score(sse, sse[:, :1], n, size + 1, variance, loo_rmse, fold_sse)
+    picks = rules.choose(scores, size, fold_mse, sse, n - size - 1)
+    for each in picks.values():  # where the target is constant no score is defined, but the mean is all there is
+        each[size[:, -1] == 0] = 0
+    picks["best_fold"] = rules.best_single_fold(fold_mse)
+    picks["mean"] = np.zeros(count, int)
+    picks["full"] = np.full(count, steps + 1)
     # The extra row of NaN is where NO_PICK, which is -1, lands.
-    models = np.concatenate([path.weights, full.weights[:, -1:], np.full((tables, 1, m + 1), np.nan)], axis=1)
-    weights = models[np.arange(tables)[:, None], np.column_stack([picks[rule] for rule in rules.LABELS])]
-    weights[:, :, 0] -= (weights[:, :, 1:] * centre).sum(axis=2)
+    models = np.concatenate([path.weights, full.weights[:, -1:], np.full((count, 1, m + 1), np.nan)], axis=1)
+    weights = models[np.arange(count)[:, None], np.column_stack([picks[rule] for rule in rules.LABELS])]
+    weights[:, :, 0] -= (weights[:, :, 1:] * (centre[:, None, 1:] - origin)).sum(axis=2)
     return weights
 
 
@@ -93,7 +108,10 @@ def tidy(weights: Array, **measures: Array) -> pd.DataFrame:
 
 @dataclass(frozen=True)
 class Tournament:
-    """``results`` has a row per (rows, trial, rule). ``picked`` is each term's share of the trials."""
+    """``results`` has a row per (rows, trial, rule). ``picked`` is each term's share of the trials.
+
+    A result is ``capped`` if the rule took the last step of a selection that stopped with features to spare.
+    """
 
     results: pd.DataFrame
     picked: pd.DataFrame
@@ -104,9 +122,12 @@ def tournament(
 ) -> Tournament:
     """Split the design ``trials`` times for each training size. All other rows are the test set."""
     features = [name for name in design if name != target]
-    values = matrix(design, [*features, target]).T
-    values = np.ascontiguousarray(values - np.median(values, axis=0))
-    with_one = np.column_stack([np.ones(len(values)), values])
+    columns = matrix(design, [*features, target])
+    columns[is_constant(columns.min(axis=1), columns.max(axis=1))] = 0
+    units = np.array([safe_unit(column) for column in columns])
+    values = np.ascontiguousarray(columns.T / units)
+    origin = np.median(values, axis=0)
+    with_one = np.column_stack([np.ones(len(values)), values - origin])
     results, picked = [], []
     for n in sizes:
         rng = stream(seed, f"tournament on {n} rows")
@@ -114,13 +135,16 @@ def tournament(
         models, errors = [], []
         for count in batches(trials, n, values.shape[1], repeats * int(dealt.max())):
             training = np.array([rng.choice(len(values), n, replace=False) for _ in range(count)])
-            models.append(contest(values[training], dealt))
+            models.append(contest(values[training], dealt, origin))
             for weights, rows in zip(models[-1], training):
                 residuals = with_one @ weights.T
                 residuals[rows] = 0
                 errors.append(np.sqrt(np.einsum("nr,nr->r", residuals, residuals) / (len(values) - n)))
         weights = np.concatenate(models)
-        results.append(tidy(weights, test_rmse=np.array(errors)).assign(rows=n))
+        played = tidy(weights, test_rmse=np.array(errors) * units[-1])
+        cap = path_length(len(features), dealt)
+        capped = (played["size"] == cap) & (cap < len(features)) & (played.rule != rules.LABELS["full"])
+        results.append(played.assign(rows=n, capped=capped))
         shares = np.abs(np.sign(weights[:, :, 1:-1])).mean(axis=0)
         index = pd.MultiIndex.from_product([[n], rules.LABELS.values(), features], names=["rows", "rule", "term"])
         picked.append(pd.DataFrame({"share": shares.ravel()}, index).reset_index())

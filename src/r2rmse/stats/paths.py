@@ -1,0 +1,123 @@
+"""Forward selection on many training sets: by cross-products where they can be trusted, and else exactly."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from r2rmse.stats import forward
+from r2rmse.stats.arrays import PAD, Array, slices
+from r2rmse.stats.forward import Doubts, Path
+from r2rmse.stats.least_squares import Triangle, r_factor, rounding_length
+from r2rmse.stats.products import TRUST
+
+BATCH_CELLS = 2**17
+
+
+@dataclass(frozen=True)
+class Samples:
+    """Tables of one shape. Each column is measured from a typical value, so that its offset costs no digits."""
+
+    rows: Array  #: (tables, n, m): an intercept, the predictors and the target
+    offset: Array  #: (tables, m): the length of what was subtracted from each column
+
+    def products(self, which: Array | slice = slice(None)) -> Array:
+        """Each table's cross-products over some of its rows."""
+        rows = self.rows[:, which]
+        return rows.transpose(0, 2, 1) @ rows
+
+
+def _rightly_set_aside(samples: Samples, training: Array, rounding: Array, doubts: Doubts) -> Array:
+    """Whether every column that cross-products could not resolve is truly aliased on the training rows."""
+    splits, (tables, _, m) = len(training), samples.rows.shape
+    remainders = doubts.remainders.reshape(splits, tables, -1, m)
+    aside = doubts.aside.reshape(splits, tables, -1)
+    right = np.ones((splits, tables), bool)
+    for split in np.flatnonzero(aside.any(axis=(1, 2))):
+        some, columns = np.flatnonzero(aside[split].any(axis=1)), aside[split].any(axis=0)
+        weights = remainders[split, some][:, columns]
+        left = weights @ samples.rows[some].transpose(0, 2, 1)
+        squares = left**2 @ training[split]
+        allowed = (np.abs(weights) @ rounding[split, some, :, None])[:, :, 0]
+        too_much = aside[split, some][:, columns] & ~(squares <= allowed**2)
+        right[split, some] = ~too_much.any(axis=1)
+    return right.ravel()
+
+
+def fit_paths(samples: Samples, training: Array, gram: Array, steps: int, select: bool = True) -> Path:
+    """The path on each training set of each table, split by split.
+
+    ``training`` is a (splits, n) mask, and ``gram`` holds its (splits, tables, m, m) cross-products.
+    """
+    tables, n, m = samples.rows.shape
+    rounding = rounding_length(np.sqrt(np.einsum("stii->sti", gram)), samples.offset)
+    with np.errstate(all="ignore"):  # a singular system gives inf or NaN, and is then not trusted
+        path, doubts = forward.by_products(gram.reshape(-1, m, m), steps, select)
+        trusted = doubts.trusted
+        if doubts.aside.any():
+            trusted = trusted & _rightly_set_aside(samples, training, rounding, doubts)
+    doubtful = np.flatnonzero(~trusted)
+    for batch in slices(len(doubtful), max(1, BATCH_CELLS // (n * m))):
+        split, table = np.divmod(doubtful[batch], tables)
+        rows = samples.rows[table] * training[split, :, None]
+        if n > m:
+            rows = r_factor(rows)
+        again = forward.by_orthogonalisation(rows.transpose(0, 2, 1), rounding[split, table], steps, select)
+        for name, values in vars(again).items():
+            getattr(path, name)[doubtful[batch]] = values
+    return path
+
+
+def whole_paths(samples: Samples, gram: Array, steps: int, select: bool = True) -> Path:
+    """The path on all the rows of each table, whose cross-products are ``gram``."""
+    every_row = np.ones((1, samples.rows.shape[1]), bool)
+    return fit_paths(samples, every_row, gram[None], steps, select)
+
+
+def holdout_sse(samples: Samples, held: Array, gram: Array, path: Path) -> Array:
+    """Each model's SSE by (split, table, size) on the rows ``held``, whose cross-products are ``gram``."""
+    weights = path.weights.reshape(*gram.shape[:2], *path.weights.shape[1:])
+    sse = np.einsum("stkm,stkm->stk", weights @ gram, weights)
+    subtracted = (weights**2 @ np.einsum("stii->sti", gram)[..., None])[..., 0]
+    doubtful = ~(sse > TRUST * subtracted).all(axis=2)
+    for split in np.flatnonzero(doubtful.any(axis=1)):
+        some = doubtful[split]
+        errors = weights[split, some] @ samples.rows[some][:, held[split]].transpose(0, 2, 1)
+        sse[split, some] = (errors**2).sum(axis=2)
+    return sse
+
+
+def leave_one_out_squares(samples: Samples, path: Path, squares: Array) -> Array:
+    """Squared errors by (table, row, size) when each row is left out, from the squared residuals.
+
+    The error is residual / (1 - leverage), and leverage adds up along the path. That is 0/0 for a row
+    that decides a coefficient alone, such as a one-row level, so the path is refitted without such a row.
+    """
+    tables, n, m = samples.rows.shape
+    steps = path.order.shape[1]
+    basis = samples.rows @ path.recipes.transpose(0, 2, 1)
+    slack = 1 - basis**2 @ np.tri(steps + 1).T
+    left_out = squares / np.maximum(slack, TRUST) ** 2
+
+    columns = np.column_stack([np.zeros(tables, int), path.order + 1, np.full(tables, m - 1)])
+    in_use = np.pad(path.order != PAD, [(0, 0), (1, 1)], constant_values=True)
+    alone_table, alone_row = np.nonzero(slack[:, :, -1] < TRUST)
+    for batch in slices(len(alone_row), max(1, BATCH_CELLS // (n * steps))):
+        table, row = alone_table[batch], alone_row[batch]
+        each = np.arange(len(row))
+        rows = samples.rows[table[:, None], :, columns[table]].transpose(0, 2, 1) * in_use[table, None]
+        alone = rows[each, row]
+        rows[each, row] = 0
+        others = Samples(rows, samples.offset[table[:, None], columns[table]])
+        refitted = whole_paths(others, others.products(), steps, select=False)
+        left_out[table, row] = np.einsum("tkm,tm->tk", refitted.weights, alone) ** 2
+    return left_out
+
+
+def forward_order(triangle: Triangle, steps: int) -> list[int]:
+    """The columns that forward selection takes from one triangle, in order."""
+    rows = np.eye(len(triangle.root) + 1)  # the columns are centred, so the intercept stands apart
+    rows[1:, 1:] = triangle.root
+    offset = np.append(0, triangle.offset)
+    samples = Samples(rows[None], offset[None])
+    (order,) = whole_paths(samples, samples.products(), steps).order
+    return order[order != PAD].tolist()
