@@ -74,6 +74,12 @@ class Parameters(BaseModel):
         """The user's file, or None for a named table."""
         return None if self.data in NAMED_TABLES else Path(self.data).expanduser()
 
+    def repeats_to_compare(self, rows: int) -> int:
+        """The repeats that were asked for, or else the few that a comparison needs."""
+        if "repeats" in self.model_fields_set:
+            return self.repeats
+        return 5 if rows <= 20_000 else 1
+
     def changed(self, **changes: Any) -> "Parameters":
         """A validated copy with some values replaced."""
         return validate({**self.model_dump(exclude_unset=True), **changes})

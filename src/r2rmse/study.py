@@ -72,6 +72,11 @@ def prepared_for(parameters: Parameters, table: pd.DataFrame, codes: bool) -> Pr
     return prepare(table, **options, codes=codes)
 
 
+def complete_rows(prepared: Prepared) -> pd.DataFrame:
+    """The design's rows before they were encoded."""
+    return prepared.table if len(prepared.table) == len(prepared.design) else prepared.table.dropna()
+
+
 def parameters_in(namespace: Mapping[str, Any]) -> Parameters:
     """The parameters among a notebook's variables."""
     return validate({name: namespace[name] for name in Parameters.model_fields if name in namespace})

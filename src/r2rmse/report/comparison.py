@@ -10,8 +10,9 @@ import pandas as pd
 
 from r2rmse.data.columns import UNUSED
 from r2rmse.report.export import to_csv
-from r2rmse.report.text import count, decimals, fixed, join, number, percent, printable
-from r2rmse.stats.inference import Interval, judge
+from r2rmse.report.text import count, decimals, fixed, is_extreme, number, printable
+from r2rmse.report.verdict import verdict
+from r2rmse.stats.inference import Interval
 from r2rmse.stats.rules import LABELS
 
 WIDTH = 100
@@ -40,53 +41,45 @@ class Comparison:
     method: str
     folds: int
     repeats: int
+    seed: int
     margin: float
     leaderboard: pd.DataFrame
     picks: dict[str, int | None]
     gaps: list[Interval]
+    leader_as_written: float  #: the CV RMSE of the leader's own formula, with no search in the folds
+    cap: int | None  #: the size at which the search stopped short, if it did
     notes: list[str]
+    warnings: list[str]  #: what would make the result worthless
 
-    def _gap(self, row: int) -> str:
-        gap = self.gaps[row]
-        places = decimals(max(abs(gap.low), abs(gap.high)), 2)
-        return f"{fixed(gap.estimate, places)}, 95% interval {fixed(gap.low, places)} to {fixed(gap.high, places)}"
+    @property
+    def leader(self) -> int:
+        """The row with the least holdout error, which is always defined."""
+        return self.picks["cv_rmse"] or 0
+
+    @property
+    def rules_by_row(self) -> dict[int | None, list[str]]:
+        """The rules that pick each row; under None, those that are undefined."""
+        by_row: dict[int | None, list[str]] = {}
+        for rule, row in self.picks.items():
+            by_row.setdefault(row, []).append(rule)
+        return by_row
+
+    def is_at_cap(self, row: int | None) -> bool:
+        """Whether a row is the largest formula of a search that stopped short."""
+        return row is not None and self.leaderboard["size"][row] == self.cap
 
     @property
     def verdict(self) -> str:
         """Whether the picks differ by more than noise, and whether anything beats the mean."""
-        board = self.leaderboard
-        leader, baseline = self._leader, int(board["size"].idxmin())
-        best, adjusted = board.cv_rmse[leader], self.picks["adj_r2"]
-        said = [f"The lowest holdout error is that of #{leader + 1}: {number(best, 4)} {self.unit or ''}".strip() + "."]
-        if leader == baseline:
-            said.append("That is the mean-only baseline: no formula beats it.")
-        elif self.gaps[baseline].low > 0:
-            said.append(f"That is {percent(1 - best / board.cv_rmse[baseline])} below the mean-only baseline.")
-        else:
-            said.append(f"That is not clearly better than predicting the mean (a gain of {self._gap(baseline)}).")
-        if adjusted == leader:
-            said.append("Adjusted R² picks the same formula.")
-        elif adjusted is not None:
-            reading = {
-                "equivalent": f"Any difference is under {percent(self.margin, 1)} of the error, too small to matter.",
-                "different": "That is more than noise, and large enough to matter.",
-                "real, size unclear": "That is more than noise, but may be too small to matter.",
-                "inconclusive": "That is within noise: these rows cannot tell the two apart.",
-            }[judge(self.gaps[adjusted], self.margin * best)]
-            said.append(f"Adjusted R² picks #{adjusted + 1}, whose error is higher by {self._gap(adjusted)}. {reading}")
-        others = {rule: row for rule, row in self.picks.items() if row not in (None, leader, adjusted)}
-        if worse := [LABELS[rule] for rule, row in others.items() if row is not None and self.gaps[row].low > 0]:
-            said.append(f"Other picks that are worse by more than noise: {join(worse)}.")
-        elif others:
-            said.append("The other rules' picks are within noise of the best.")
-        return " ".join(said)
+        return verdict(self)
 
     @property
     def remarks(self) -> list[str]:
         """What the leaderboard alone does not say."""
         left_out = self.columns[(self.columns["treated as"] == "ignored") & (self.columns.note != UNUSED)]
         reasons = [f"{name!r} is left out: {note}." for name, note in zip(left_out.column, left_out.note)]
-        return [f"{self.rows_used:,} of {self.rows_read:,} rows are used.", *reasons, *self.notes, self.verdict]
+        rows = f"{self.rows_used:,} of {self.rows_read:,} rows are used, with seed {self.seed}."
+        return [rows, *reasons, *self.notes, *self.warnings, self.verdict]
 
     def _records(self) -> pd.DataFrame:
         return self.leaderboard.assign(gap_low=[gap.low for gap in self.gaps], gap_high=[gap.high for gap in self.gaps])
@@ -98,32 +91,29 @@ class Comparison:
             for row in self._records().to_dict("records")
         ]
         columns = self.columns.set_index("column")
+        settings = ("target", "rows_read", "rows_used", "method", "folds", "repeats", "seed", "cap")
         return {
-            **{
-                name: getattr(self, name) for name in ("target", "rows_read", "rows_used", "method", "folds", "repeats")
-            },
+            **{name: getattr(self, name) for name in settings},
             "columns": columns["treated as"].to_dict(),
             "rows_lost": columns["rows lost"].to_dict(),
             "column_notes": columns["note"][columns["note"] != ""].to_dict(),
             "formulas": formulas,
             "picks": self.picks,
+            "leader_as_written": self.leader_as_written,
+            "warnings": self.warnings,
             "verdict": self.verdict,
-            "notes": self.notes,
+            "notes": [*self.notes, *self.warnings],
         }
 
     def to_csv(self) -> str:
         """The leaderboard, with the rules that pick each row."""
-        picked = [" ".join(rule for rule, at in self.picks.items() if at == row) for row in self.leaderboard.index]
-        return to_csv(self._records().assign(picked_by=picked))
+        picked = [" ".join(self.rules_by_row.get(row, [])) for row in self.leaderboard.index]
+        records = self._records().assign(picked_by=picked)
+        return to_csv(records[[*records.columns.drop("cv_of"), "cv_of"]])
 
     @property
     def _spelt_out(self) -> list[str]:
         return [{".": "every feature", "1": "mean only"}.get(text, text) for text in self.leaderboard.formula]
-
-    @property
-    def _leader(self) -> int:
-        """The row with the least holdout error, which is always defined."""
-        return self.picks["cv_rmse"] or 0
 
     def _short_formulas(self) -> list[str]:
         """A searched formula is shown as a change from the row above."""
@@ -135,38 +125,44 @@ class Comparison:
                 shown[row] = f"#{row} {' '.join(changes)}"
         return shown
 
-    def _sections(self) -> list[tuple[str, str | pd.DataFrame]]:
+    def _scores(self) -> pd.DataFrame:
         board = self.leaderboard
-        error_places = min(10, decimals(board.cv_rmse.median(), 4))
-        places = {"r2": 4, "adj_r2": 4, "aic": 1, "bic": 1, "loo_rmse": error_places, "cv_rmse": error_places}
-        scores = {title: [fixed(x, places[name]) for x in board[name]] for name, title in _HEADINGS.items()}
-        leaders = pd.DataFrame(
-            {"#": board.index + 1, "size": board["size"], **scores, "formula": self._short_formulas()}
-        )
-        by_row: dict[int | None, list[str]] = {}
-        for rule, row in self.picks.items():
-            by_row.setdefault(row, []).append(LABELS[rule])
-        picks = pd.DataFrame(
-            [
-                (", ".join(rules), "undefined" if row is None else f"#{row + 1}, {count(board['size'][row], 'term')}")
-                for row, rules in by_row.items()
-            ],
-            columns=["rule", "pick"],
-        )
+        typical = board.cv_rmse.median() or board.cv_rmse.max()
+        places = {"r2": 4, "adj_r2": 4, "aic": 1, "bic": 1}
+        scores = {}
+        for name, title in _HEADINGS.items():
+            if name not in places and is_extreme(typical):
+                scores[title] = [number(x, 4) for x in board[name]]
+            else:
+                scores[title] = [fixed(x, places.get(name, decimals(typical, 4))) for x in board[name]]
+        return pd.DataFrame({"#": board.index + 1, "size": board["size"], **scores, "formula": self._short_formulas()})
+
+    def _pick(self, row: int | None) -> str:
+        if row is None:
+            return "undefined"
+        pick = f"#{row + 1}, {count(self.leaderboard['size'][row], 'term')}"
+        return f"{pick} (the cap)" if self.is_at_cap(row) else pick
+
+    def _sections(self) -> list[tuple[str, str | pd.DataFrame]]:
+        picks = [
+            (", ".join(LABELS[rule] for rule in rules), self._pick(row)) for row, rules in self.rules_by_row.items()
+        ]
         unused = self.columns.note == UNUSED
         rows = f"{self.rows_used:,} of {self.rows_read:,} rows are complete on the columns in use."
-        rows += f" {count(unused.sum(), 'column')} that no formula uses cost no rows." * bool(unused.any())
+        if unused.any():
+            rows += f" {count(unused.sum(), 'column')} that no formula uses cost no rows."
         method = f"{_METHODS[self.method]} Errors are in {self.unit or 'the units of ' + self.target}; "
-        method += f"CV is {self.folds} folds × {count(self.repeats, 'repeat')}."
+        method += f"CV is {self.folds} folds × {count(self.repeats, 'repeat')}, with seed {self.seed}."
         return [
             (f"Predicting {self.target}", rows),
             ("", self.columns[~unused]),
             *(("", note) for note in self.notes),
             ("Leaderboard", method),
-            ("", leaders),
-            ("Picks", picks),
+            ("", self._scores()),
+            ("Picks", pd.DataFrame(picks, columns=["rule", "pick"])),
+            *(("Warning", warning) for warning in self.warnings),
             ("Verdict", self.verdict),
-            ("", f"#{self._leader + 1} is: {self._spelt_out[self._leader]}"),
+            ("", f"#{self.leader + 1} is: {self._spelt_out[self.leader]}"),
         ]
 
     def __repr__(self) -> str:
