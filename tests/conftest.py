@@ -11,6 +11,7 @@ import r2rmse
 from r2rmse.cli import main
 
 ROOT = Path(__file__).parents[1]
+FAULTS = ROOT / "tests" / "faults"
 QUICK = ["--repeats", "3", "--trials", "10", "--simulations", "10", "--field-size", "20", "--draws", "500"]
 
 

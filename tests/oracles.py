@@ -79,3 +79,38 @@ def hard_table(kind, seed, n=36):
 
 
 HARD = ["plain", "collinear", "near-perfect", "offsets", "outlier in x", "outlier in y", "rare levels", "rare baseline"]
+
+
+def awkward_table(seed, n):
+    """Five predictors of kinds drawn at random, in any order. The values are exact, and so are their sums."""
+    import pandas as pd
+
+    rng = np.random.default_rng(seed)
+
+    def plain():
+        return np.round(rng.normal(size=n) * 256) / 256
+
+    def rare():
+        return 1.0 * np.isin(np.arange(n), rng.choice(n, rng.integers(1, 3)))
+
+    def earlier():
+        return columns[rng.integers(len(columns))]
+
+    kinds = [
+        plain,
+        rare,
+        rare,
+        lambda: 1 - rare(),
+        lambda: 2 * earlier(),
+        lambda: earlier() + earlier(),
+        lambda: earlier() + plain() / 2**14,
+        lambda: plain() + 2**20,
+        lambda: plain() + 2**16 * rare(),
+    ]
+    columns = [plain()]
+    while len(columns) < 5:
+        columns.append(kinds[rng.integers(len(kinds))]())
+    x = np.column_stack(columns)[:, rng.permutation(5)]
+    signal = (x - np.median(x, axis=0)) @ rng.integers(-2, 3, 5)
+    noise = rng.normal(size=n) * rng.choice([1, 1, 1e-3])
+    return pd.DataFrame(x, columns=list("abcde")).assign(y=signal + noise + rng.choice([0, 0, 1e4]) * rare())

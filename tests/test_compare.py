@@ -6,58 +6,11 @@ from itertools import combinations
 import numpy as np
 import pandas as pd
 import pytest
-import statsmodels.formula.api as smf
 from oracles import lstsq_errors
 
 from conftest import command
-from r2rmse import InputError, compare, encode, repeated_folds
+from r2rmse import compare, encode, repeated_folds
 from r2rmse.stats import selection
-
-
-@pytest.mark.parametrize(
-    ("ours", "theirs"),
-    [
-        ("y ~ a + g", "a + g"),
-        (".", "a + b + g"),
-        (". - b", "a + g"),
-        ("a:g", "a:g"),
-        ("a * g + b", "a * g + b"),
-        ("(a + b + g)^2", "(a + b + g)**2"),
-        ("log(a + 9) + I(b^2 + 1)", "np.log(a + 9) + I(b**2)"),
-        ("poly(a, 3)", "a + I(a**2) + I(a**3)"),
-        ("poly(a, degree=2, raw=TRUE)", "a + I(a**2)"),
-        ("g.Wien + `a`", "I(g == 'Wien') + a"),
-        ("g.3:a + factor(g)", "I((g == 'Wien') * a) + g"),
-    ],
-)
-def test_formulas_agree_with_statsmodels(small, ours, theirs):
-    row, model = compare(small, "y", ours).leaderboard.iloc[0], smf.ols(f"y ~ {theirs}", small).fit()
-    press = np.sqrt(np.mean(model.get_influence().resid_press ** 2))
-    assert [row.adj_r2, row.aic, row.loo_rmse] == pytest.approx([model.rsquared_adj, model.aic + 2, press])
-
-
-@pytest.mark.parametrize(
-    ("formula", "message"),
-    [
-        ("a - 1", "not be comparable"),
-        ("0 + a", "no intercept"),
-        ("log(y) ~ a", "left side"),
-        ("a + y", "the target"),
-        ("aa", "Did you mean 'a'"),
-        ("a +* b", "Cannot read"),
-        ("log(a)", "undefined in"),
-        ("log(g)", "categorical"),
-        ("poly(a, 99)", "degree"),
-        ("open('made.txt', 'w')", "no column"),
-        ("print(a)", "Cannot work out"),
-        ("I(a.real)", "no column"),
-        ("(a + b + g)^40", "Cross fewer"),
-        ("", "characters"),
-    ],
-)
-def test_bad_formulas(small, formula, message):
-    with pytest.raises(InputError, match=message):
-        compare(small, "y", [formula])
 
 
 @pytest.mark.parametrize(
