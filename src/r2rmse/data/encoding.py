@@ -11,10 +11,11 @@ from r2rmse import limits
 from r2rmse.data import columns as kinds
 from r2rmse.data.cells import column_name
 from r2rmse.data.columns import Column
-from r2rmse.data.features import Dummies, Encoder, Feature, dummy_names
-from r2rmse.data.formulas import Term, parse, plain, spell_out
+from r2rmse.data.features import Encoder, Feature
+from r2rmse.data.formulas import Names, Term, Variable, parse, plain, spell_out
+from r2rmse.data.formulas.names import find_level
 from r2rmse.data.sources import from_frame
-from r2rmse.errors import InputError, require_known
+from r2rmse.errors import InputError, option, require_known
 from r2rmse.stats.arrays import require_varying
 
 FEWEST_ROWS = 3
@@ -70,8 +71,8 @@ def too_few_rows(complete: int, needed: int, columns: Mapping[str, Column]) -> I
         return InputError(f"{message} Use a longer table.")
     worst = ", ".join(f"{name!r} ({-gaps:,})" for gaps, name in gappy[:8])
     return InputError(
-        f"{message} The columns with most gaps are {worst}. Leave them out with --exclude; "
-        'or, if NA is a real level there, pass --missing "" so that only blanks are missing.'
+        f"{message} The columns with most gaps are {worst}. Leave them out with {option('exclude')}; "
+        f"or, if NA is a real level there, pass {option('missing', '')} so that only blanks are missing."
     )
 
 
@@ -82,8 +83,8 @@ def _roles(
     include: list[str],
     categorical: list[str],
     formula: Sequence[str],
-) -> tuple[dict[str, Column], list[list[Term]], Dummies]:
-    """How to treat each column; the terms of each formula; and the dummies that a formula may name."""
+) -> tuple[dict[str, Column], list[list[Term]]]:
+    """How to treat each column, and the terms of each formula."""
     candidates = [name for name in table.columns if name != target and name not in exclude]
     if len(candidates) == 1 and table[candidates[0]].nunique() > 1:
         include = candidates  # a sole predictor is meant, even if it runs 1, 2, 3
@@ -93,12 +94,11 @@ def _roles(
         roles = {name: kinds.classify(table[name], name in categorical, name in include) for name in candidates}
         return [name for name, each in roles.items() if each.role != "ignored"]
 
-    dummies = dummy_names(table, categorical) if formula else {}
-    models = [parse(text, target, {*table.columns, *dummies}, usable) for text in formula]
-    uses = {
-        (name, factor.as_factor) for terms in models for term in terms for factor in term for name in factor.columns
-    }
-    used = {dummies[name][0] if name in dummies else name for name, _ in uses}
+    known = Names(table, categorical)
+    models = [parse(text, target, known, usable) for text in formula]
+    variables = _variables(models)
+    used = {source.column for variable in variables for source in variable.sources}
+    used_as_it_is = {source.column for variable in variables if not variable.factor_of for source in variable.sources}
     if clash := used & set(exclude):
         raise InputError(f"Column {min(clash)!r} is both excluded and used in a formula. Drop one of the two.")
 
@@ -107,10 +107,10 @@ def _roles(
             return Column("target", "", int(table[name].isna().sum()))
         if name in exclude or (formula and name not in used):
             return Column("ignored", "it is excluded" if name in exclude else kinds.UNUSED, 0)
-        only_as_factor = (name, True) in uses and (name, False) not in uses
+        only_as_factor = name in used and name not in used_as_it_is
         return kinds.classify(table[name], name in categorical or only_as_factor, name in include or name in used)
 
-    return {name: role(name) for name in table.columns}, models, dummies
+    return {name: role(name) for name in table.columns}, models
 
 
 def prepare(
@@ -130,7 +130,7 @@ def prepare(
         raise InputError(f"The target {target!r} cannot also be excluded or categorical.")
     limits.require_within(len(table), limits.ROWS, "rows", "Use a random sample of them.")
     kinds.require_target(table[target])
-    columns, models, dummies = _roles(table, target, exclude, include, categorical, formula)
+    columns, models = _roles(table, target, exclude, include, categorical, formula)
 
     convert = {"target": kinds.as_numbers, "numeric": kinds.as_numbers, "categorical": kinds.as_factor}
     kept = {name: convert[each.role](table[name]) for name, each in columns.items() if each.role != "ignored"}
@@ -142,18 +142,43 @@ def prepare(
     kinds.require_no_total(rows)
 
     everything = [plain(name) for name in kept if name != target]
-    design, features, formulas = Encoder(rows, dummies, codes).design(models or [everything], target)
+    design, features, formulas = Encoder(rows, codes).design(models or [everything], target)
     if not features and not formula:
         why = "; ".join(f"{name!r}: {each.note}" for name, each in columns.items() if each.role == "ignored")
         raise InputError(f"No column can serve as a predictor. {why}")
     for name in kept:
         if columns[name].role == "categorical":
             columns[name] = replace(columns[name], note=_describe_levels(rows[name]))
-    numbered = {source: name for name, source in reversed(list(dummies.items()))}
-    short = {name: numbered[source] for name, source in dummies.items()}
-    spelt_out = [spell_out(terms, short) for terms in models]
-    notes = table.attrs.get("notes", [])
-    return Prepared(target, in_use, columns, design, features, formulas if formula else [], notes, spelt_out, set())
+    return Prepared(
+        target=target,
+        table=in_use,
+        columns=columns,
+        design=design,
+        features=features,
+        formulas=formulas if formula else [],
+        notes=table.attrs.get("notes", []),
+        spelt_out=[spell_out(terms) for terms in models],
+        named_levels=_named_levels(models, in_use),
+    )
+
+
+def _variables(models: list[list[Term]]) -> set[Variable]:
+    return {variable for terms in models for term in terms for variable in term}
+
+
+def _named_levels(models: list[list[Term]], table: pd.DataFrame) -> set[tuple[str, str]]:
+    """The levels in comparisons, and those of dummies that no number can name."""
+    named = set()
+    for variable in _variables(models):
+        for source in variable.sources:
+            ending = source.by_number.removeprefix(f"{source.column}.")
+            if source.level is not None and find_level(ending, [source.level]):
+                named.add((source.column, source.level))
+        for column, value in variable.compared:
+            levels = [] if kinds.is_number(table[column]) else table[column].cat.categories.tolist()
+            if level := find_level(value, levels):
+                named.add((column, level))
+    return named
 
 
 def _describe_levels(column: pd.Series) -> str:
@@ -161,8 +186,6 @@ def _describe_levels(column: pd.Series) -> str:
     note = f"{len(counts)} levels, baseline {counts.index[0]!r}"
     if lone := int((counts == 1).sum()):
         note += f"; {lone} with one row, scored as the baseline when held out"
-    if counts.index.str.casefold().has_duplicates:
-        note += "; some differ only in case"
     return note
 
 

@@ -1,24 +1,32 @@
 """From the terms of formulas to named numeric columns."""
 
-from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial, reduce
 from itertools import product
 from math import prod
+from typing import TYPE_CHECKING
 
 import numpy as np
 import pandas as pd
 
 from r2rmse import limits
 from r2rmse.data.columns import as_factor, is_number
-from r2rmse.data.formulas import Factor, Term
-from r2rmse.errors import InputError
+from r2rmse.data.formulas import Term, Variable, quoted
+from r2rmse.data.formulas.allowed import AS_FACTOR
+from r2rmse.data.formulas.expressions import is_logical
+from r2rmse.data.formulas.margins import Margins
+from r2rmse.data.formulas.names import Source
+from r2rmse.errors import InputError, option
 from r2rmse.stats.arrays import Array
+
+if TYPE_CHECKING:
+    from r2rmse.data.formulas.spec import Computed
 
 #: A column or an expression, and a level if it is a dummy.
 Part = tuple[str, str | None]
-#: From the name of a dummy to its column and level.
-Dummies = Mapping[str, tuple[str, str]]
+#: A design past the limit is counted this far, so that the message can give its size.
+MOST_COUNTED = 20 * limits.FEATURES
 
 
 @dataclass(frozen=True)
@@ -36,97 +44,147 @@ class Feature:
 
 @dataclass(frozen=True)
 class _Piece:
-    """One column of one factor. Its values wait until the design is known to be small enough."""
+    """One column of one variable. Its values wait until the design is known to be small enough."""
 
     name: str
     part: Part
+    identity: tuple[object, ...]  #: names cannot tell the term log(a) from a column that is called log(a)
     values: Callable[[], Array]
 
 
-def dummy_names(table: pd.DataFrame, categorical: Collection[str]) -> Dummies:
-    """``column.level`` and ``column.2``, so that a formula can name one dummy of a factor."""
-    found: dict[str, tuple[str, str]] = {}
-    for name in table.columns:
-        if (name in categorical or not is_number(table[name])) and table[name].nunique() <= limits.LEVELS:
-            levels = as_factor(table[name]).cat.categories
-            found |= {f"{name}.{code}": (name, level) for code, level in enumerate(levels, 1)}
-            found |= {f"{name}.{level}": (name, level) for level in levels}
-    return {name: source for name, source in found.items() if name not in table}
-
-
 def _require_size(features: int, rows: int) -> None:
-    limits.require_within(features, limits.FEATURES, "features", "Leave out columns with many levels (--exclude).")
+    remedy = f"Leave out columns with many levels ({option('exclude')}), or cross fewer terms."
+    limits.require_within(features, limits.FEATURES, "features", remedy)
     limits.require_within(features * rows, limits.CELLS, "rows × features", "Use fewer rows or columns.")
 
 
-@dataclass(frozen=True)
+def _multiplied(pieces: Sequence[_Piece], name: str) -> Array:
+    with np.errstate(all="ignore"):
+        values = reduce(np.multiply, (piece.values() for piece in pieces))
+    if len(pieces) > 1 and not np.isfinite(values).all():
+        raise InputError(f"The product {name} is too large to hold. Rescale its columns.")
+    return values
+
+
 class Encoder:
     """Encodes terms on one set of complete ``rows``. With ``codes``, a dummy is named by its level's number."""
 
-    rows: pd.DataFrame
-    dummies: Dummies
-    codes: bool
+    def __init__(self, rows: pd.DataFrame, codes: bool) -> None:
+        self.rows = rows
+        self.codes = codes
+        self.computed: dict[tuple[Variable, bool], Computed] = {}
+        self._pieces: dict[tuple[Variable, bool], list[_Piece]] = {}
 
-    def _levels(self, name: str, only: str | None = None) -> list[_Piece]:
+    def _compute(self, variable: Variable, shiftable: bool = False) -> "Computed":
+        from r2rmse.data.formulas.spec import compute  # plain columns need not wait for formulaic to load
+
+        if (variable, shiftable) not in self.computed:
+            self.computed[variable, shiftable] = compute(variable, self.rows, shiftable)
+        return self.computed[variable, shiftable]
+
+    def _dummy(self, name: str, spelling: str, level: str, number: int, values: Callable[[], Array]) -> _Piece:
+        return _Piece(f"{name}.{number + 1 if self.codes else level}", (name, level), (spelling, level), values)
+
+    def _dummies_of_column(self, name: str, only: str | None = None) -> list[_Piece]:
         """The dummy of each level that occurs, or of ``only`` one."""
         column = as_factor(self.rows[name]).cat
         numbers, levels = column.codes.to_numpy(), column.categories.tolist()
-        wanted = np.flatnonzero(np.bincount(numbers)) if only is None else [levels.index(only)]
+        wanted = np.flatnonzero(np.bincount(numbers)).tolist() if only is None else [levels.index(only)]
+        return [self._dummy(name, quoted(name), levels[i], i, partial(np.equal, numbers, i)) for i in wanted]
+
+    def _dummies_of_expression(self, variable: Variable) -> list[_Piece]:
+        def is_level(number: int) -> Array:
+            return self._compute(variable).columns[0] == number
+
+        levels = self._compute(variable).levels if variable.function in AS_FACTOR else ["FALSE", "TRUE"]
+        name = variable.label(self.codes)
+        return [self._dummy(name, variable.spelling, level, i, partial(is_level, i)) for i, level in enumerate(levels)]
+
+    def _numbers_of_expression(self, variable: Variable, shiftable: bool) -> list[_Piece]:
+        def column(number: int) -> Array:
+            return self._compute(variable, shiftable).columns[number]
+
+        label, width = variable.label(self.codes), variable.width
+        names = [label] if width == 1 else [f"{label}.{i + 1}" for i in range(width)]
         return [
-            _Piece(f"{name}.{i + 1 if self.codes else levels[i]}", (name, levels[i]), partial(np.equal, numbers, i))
-            for i in wanted
+            _Piece(name, (name, None), (variable.spelling, i, shiftable), partial(column, i))
+            for i, name in enumerate(names)
         ]
 
-    def _number(self, name: str) -> Array:
-        if name in self.dummies:
-            return self._levels(*self.dummies[name])[0].values().astype(float)
-        if not is_number(self.rows[name]):
-            raise InputError(f"Column {name!r} is categorical, so a formula cannot do arithmetic on it.")
-        return self.rows[name].to_numpy()
+    def _is_category(self, variable: Variable) -> bool:
+        expression = variable.expression
+        if isinstance(expression, Source):
+            return expression.level is None and not is_number(self.rows[expression.column])
+        return variable.function in AS_FACTOR or is_logical(expression, self.rows)
 
-    def _pieces(self, factor: Factor, drop_first: bool) -> list[_Piece]:
-        name = factor.columns[0]
-        if factor.is_column and name in self.dummies:
-            return self._levels(*self.dummies[name])
-        if name in self.rows and (factor.as_factor or (factor.is_column and not is_number(self.rows[name]))):
-            return self._levels(name)[drop_first:]
-        found = factor.evaluate(self._number)
-        if bad := int((~np.isfinite(found)).any(axis=0).sum()):
-            raise InputError(f"{factor.text} is infinite or undefined in {bad:,} rows. Change the term or those rows.")
-        names = [factor.text] if len(found) == 1 else [f"{factor.text}.{i + 1}" for i in range(len(found))]
-        return [_Piece(name, (name, None), partial(np.asarray, x)) for name, x in zip(names, found)]
+    def _all_pieces(self, variable: Variable, shiftable: bool) -> list[_Piece]:
+        """Every column of a variable, a category's first level included."""
+        source = variable.expression
+        if isinstance(source, Source) and source.level is None and is_number(self.rows[source.column]):
+            name = source.column
+            return [_Piece(name, (name, None), (variable.spelling,), self.rows[name].to_numpy)]
+        if isinstance(source, Source):
+            return self._dummies_of_column(source.column, only=source.level)
+        if variable.factor_of:
+            return self._dummies_of_column(variable.factor_of)
+        if self._is_category(variable):
+            return self._dummies_of_expression(variable)
+        return self._numbers_of_expression(variable, shiftable)
+
+    def _side(self, variable: Variable, term: Term, margins: Margins) -> list[_Piece]:
+        """The columns that a variable brings to one term."""
+        shiftable = variable.is_raw and margins.is_complete(term, variable)
+        if (variable, shiftable) not in self._pieces:
+            self._pieces[variable, shiftable] = self._all_pieces(variable, shiftable)
+        pieces = self._pieces[variable, shiftable]
+        if not (self._is_category(variable) and margins.drops_first_level(term, variable)):
+            return pieces
+        if not margins.is_present(term, variable):
+            self._require_unordered(variable, term)
+        return pieces[1:]
+
+    def _require_unordered(self, variable: Variable, term: Term) -> None:
+        """R codes an ordered factor by polynomials, which fit as dummies do only beside the margin."""
+        name = variable.expression.column if isinstance(variable.expression, Source) else variable.factor_of
+        if name and not is_number(self.rows[name]) and self.rows[name].cat.ordered:
+            margin = ":".join(other.label(codes=False) for other in term if other != variable)
+            raise InputError(f"Column {name!r} is an ordered factor. To cross it with {margin!r}, add that as a term.")
 
     def _expand(self, terms: Sequence[Term]) -> Iterator[tuple[Feature, tuple[_Piece, ...]]]:
-        """As in R, a factor drops its first level only if the term without it is also in the formula."""
-        present = {frozenset(factor.text for factor in term) for term in [*terms, ()]}
+        margins = Margins(terms)
         for term in terms:
-            texts = [factor.text for factor in term]
-            sides = [self._pieces(factor, frozenset(texts) - {factor.text} in present) for factor in term]
-            _require_size(prod(map(len, sides)), len(self.rows))
+            predictor = ":".join(variable.label(self.codes) for variable in term)
+            sides = [self._side(variable, term, margins) for variable in term]
+            _require_size(min(prod(map(len, sides)), 10**18), len(self.rows))
             for pieces in product(*sides):
-                yield Feature(":".join(texts), tuple(piece.part for piece in pieces)), pieces
+                yield Feature(predictor, tuple(piece.part for piece in pieces)), pieces
 
     def design(
         self, models: Sequence[Sequence[Term]], target: str
     ) -> tuple[pd.DataFrame, dict[str, Feature], list[list[str]]]:
         """The columns that any model needs, then the target; what each column is; each model's columns."""
-        names: dict[frozenset[Part], str] = {}
+        variables = {variable for terms in models for term in terms for variable in term}
+        _require_size(sum(variable.width for variable in variables if variable.function), len(self.rows))
+        names: dict[frozenset[object], str] = {}
         features, sources, formulas = {}, [], []
         for terms in models:
             formula = []
             for feature, pieces in self._expand(terms):
-                if frozenset(feature.parts) not in names:
+                identity = frozenset(piece.identity for piece in pieces)
+                if identity not in names:
                     name = ":".join(piece.name for piece in pieces)
                     # A dummy x.2 gives way to a real column of that name.
-                    while name in features or (name in self.rows and feature.parts != ((name, None),)):
+                    while name in features or (name in self.rows and identity != {(quoted(name),)}):
                         name += "_"
-                    names[frozenset(feature.parts)], features[name] = name, feature
+                    names[identity], features[name] = name, feature
                     sources.append(pieces)
-                formula.append(names[frozenset(feature.parts)])
+                if len(features) > MOST_COUNTED:
+                    _require_size(len(features), len(self.rows))
+                formula.append(names[identity])
             formulas.append(list(dict.fromkeys(formula)))
         _require_size(len(features), len(self.rows))
         values = np.empty((len(features) + 1, len(self.rows)))
-        for row, pieces in zip(values, sources):
-            row[:] = reduce(np.multiply, (piece.values() for piece in pieces))
+        for row, name, pieces in zip(values, features, sources):
+            row[:] = _multiplied(pieces, name)
         values[-1] = self.rows[target]
         return pd.DataFrame(values.T, self.rows.index, [*features, target], copy=False), features, formulas
