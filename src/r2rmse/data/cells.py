@@ -1,27 +1,29 @@
 """From cells as people type them to numbers, dates, text and gaps."""
 
-import unicodedata
 from collections import Counter
 from collections.abc import Collection, Sequence
 
 import numpy as np
 import pandas as pd
 import pyarrow as pa
+from pyarrow import compute
 
-from r2rmse.errors import InputError, listing
+from r2rmse import limits
+from r2rmse.data import levels
+from r2rmse.data.dates import read_dates
+from r2rmse.data.levels import Label, level_name
+from r2rmse.errors import InputError, listing, option
 
+_SPREADSHEET_ERRORS = ("#N/A", "#DIV/0!", "#VALUE!", "#NUM!", "#REF!", "#NAME?", "#NULL!")
 #: "None" is absent on purpose: it is a real level of many factors.
-MISSING = ("NA", "N/A", "n/a", "na", "NaN", "nan", "NULL", "null", "#N/A", "<NA>", "?", ".")
+MISSING = ("NA", "N/A", "n/a", "na", "NaN", "nan", "NULL", "null", "<NA>", "?", ".", *_SPREADSHEET_ERRORS)
 
 _SPACES = " \u00a0\u202f\u2009"
 _SYMBOL = f"[{_SPACES}]*[$€£¥%][{_SPACES}]*"
-MONTH = r"(?i:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*\.?"
-#: Dates that can be read in only one way.
-_CLEAR_DATE = (
-    r"(?:\d{4}[-/]\d\d?[-/]\d\d?|"
-    rf"\d\d?[ -]{MONTH}[ ,-]+\d{{4}}|{MONTH} \d\d?,? \d{{4}})"
-    r"(?:[ T]\d\d:\d\d.*)?"
-)
+#: As typographers, accountants and ledgers write it. A last minus needs decimals, since 2- may be a grade.
+_NEGATIVE = r"^(?:−(.*)|\((.*)\)|(\d.*[.,]\d+)-)$"
+_WIDE_DIGITS = "\uff10-\uff19"
+_NARROW = {ord(character) + 0xFEE0: character for character in "0123456789.,+-%"}  # from their full-width forms
 _OTHER_MARK = {".": ",", ",": "."}
 
 
@@ -31,10 +33,13 @@ def _number_pattern(mark: str) -> str:
 
 
 def _bare(text: pd.Series) -> pd.Series:
-    """Without a currency or percent sign, and with accountants' and typographers' minus signs replaced."""
-    if not text.str.contains("[$€£¥%−(]").any():
+    """Without a currency or percent sign, and with plain digits and a plain minus sign in front."""
+    if not text.str.contains(f"[$€£¥%−({_WIDE_DIGITS}]|-$").any():
         return text
-    return text.str.replace(_SYMBOL, "", regex=True).str.replace(r"^(?:−(.*)|\((.*)\))$", r"-\1\2", regex=True)
+    if text.str.contains(f"[{_WIDE_DIGITS}]").any():
+        text = text.str.translate(_NARROW)
+    unsigned = text.str.replace(_SYMBOL, "", regex=True)
+    return unsigned.str.replace(_NEGATIVE, r"-\1\2\3", regex=True)
 
 
 def numberlike(text: pd.Series, marks: str = ".,") -> pd.Series:
@@ -49,8 +54,13 @@ def _floats(text: pd.Series) -> pd.Series:
 def _readings(text: pd.Series) -> str:
     """The decimal marks under which the whole column reads as numbers."""
     present = text.dropna()
-    marks = [mark for mark in ".," if numberlike(present.head(50), mark).all() and numberlike(present, mark).all()]
-    if marks and present.str.contains("[$€£¥%]").any():
+    marks = [".", ","]
+    for part in (present.head(50), present):  # text fails sooner on a few rows
+        bare = _bare(part)
+        marks = [mark for mark in marks if bare.str.fullmatch(f"(?:{_number_pattern(mark)})").all()]
+        if not marks:
+            return ""
+    if present.str.contains("[$€£¥%]").any():
         signs = present.str.replace("[^$€£¥%]", "", regex=True)
         return "".join(marks) if signs.nunique() == 1 else ""  # not 5% beside 0.05, or dollars beside euros
     return "".join(marks)
@@ -82,7 +92,7 @@ def _read_numbers(texts: dict[str, pd.Series], decimal: str | None, usual: str |
             else:
                 raise InputError(
                     f"In column {name!r}, {marked.iloc[0]!r} could be a decimal or a number in thousands. "
-                    "Give the decimal mark with --decimal . or --decimal ,"
+                    f"Give the decimal mark with {option('decimal', '.')} or {option('decimal', ',')}"
                 )
         if name in plain and marks == ".":
             numbers[name] = plain[name]
@@ -100,17 +110,21 @@ def _without(column: pd.Series, markers: Collection[object]) -> pd.Series:
 
 
 def _narrowed(cells: pd.Series, markers: list[str]) -> pd.Series:
-    """A worksheet's cells as numbers or dates, if they are nothing else but gaps."""
+    """Mixed cells, such as a worksheet's, as numbers or dates if they are nothing else but gaps."""
     gaps = np.array([isinstance(cell, str) and cell.strip() in markers for cell in cells.tolist()], bool)
     narrowed = cells.mask(gaps).infer_objects()
     return narrowed if narrowed.dtype.kind in "fiuMm" else cells
 
 
-def _dates(text: pd.Series) -> pd.Series | None:
-    if not text.dropna().str.fullmatch(_CLEAR_DATE).all():
-        return None
-    dates = pd.to_datetime(text, format="mixed", utc=True, errors="coerce")
-    return dates if dates.count() == text.count() else None
+def _is_padded(text: pd.Series) -> bool:
+    """Whether a column holds codes such as postcodes: digits, all of one length, and some with a leading zero."""
+    values = pa.array(text)
+    if not compute.all(compute.ascii_is_decimal(values[:50]), min_count=0).as_py():
+        return False
+    lengths = compute.unique(compute.binary_length(values.drop_null())).to_pylist()
+    if len(lengths) != 1 or lengths[0] < 2:
+        return False
+    return compute.all(compute.ascii_is_decimal(values)).as_py() and text.str.startswith("0").any()
 
 
 def _composed(text: pd.Series) -> pd.Series:
@@ -119,25 +133,50 @@ def _composed(text: pd.Series) -> pd.Series:
 
 def column_name(name: object) -> str:
     """A header or a typed name, without stray spaces and with accents stored in one way."""
-    return unicodedata.normalize("NFC", str(name)).strip()
+    return levels.trimmed(str(name))
 
 
-def _clean_levels(column: pd.Series, markers: list[str]) -> pd.Series:
-    """Stray spaces and missing markers, with the order of the levels kept."""
-    levels = column.cat.categories
-    names = _without(pd.Series([column_name(level_name(each)) for each in levels], dtype="str"), markers)
-    if names.tolist() == levels.tolist():
-        return column
-    return column.astype(object).map(dict(zip(levels, names))).astype(pd.CategoricalDtype(names.dropna().unique()))
+def require_distinct(names: Sequence[str]) -> None:
+    """Refuse two columns of one name."""
+    if repeated := [name for name, count in Counter(names).items() if count > 1]:
+        raise InputError(f"More than one column is named {listing(repeated)}. Give each its own name.")
 
 
-def level_name(value: object) -> str:
-    """A value as the name of a level.
+def _clean_levels(column: pd.Series, markers: list[str], sentinels: list[float]) -> pd.Series:
+    """Without stray spaces and the levels that mean missing. The order of the levels is kept."""
+    known = column.cat.categories.tolist()
+    numbers = levels.level_numbers(column) if sentinels else None
+    names = {}
+    for place, level in enumerate(known):
+        name = level if isinstance(level, Label) else column_name(level_name(level))
+        is_sentinel = numbers is not None and numbers.iloc[place] in sentinels
+        if name not in markers and not is_sentinel:
+            names[level] = name
+    return column if list(names.values()) == known else levels.with_levels(column, names)
 
-    >>> level_name(3.0), level_name(0.5), level_name("a")
-    ('3', '0.5', 'a')
-    """
-    return str(int(value)) if isinstance(value, float) and value.is_integer() else str(value)
+
+def _sentinels(given: list[str]) -> list[float]:
+    """Those of the user's values for missing that are numbers."""
+    if not given:
+        return []
+    numbers = pd.to_numeric(pd.Series([each.replace(",", ".") for each in given]), errors="coerce").dropna().tolist()
+    return [*numbers, np.inf, -np.inf] if np.isinf(numbers).any() else numbers
+
+
+def _merge_variants(columns: dict[str, pd.Series], categorical: Collection[str]) -> list[str]:
+    """Make one level of North and NORTH, in place. Returns a note on each column that changed."""
+    notes = []
+    for name, column in columns.items():
+        if column.dtype.kind != "O" or name in categorical:
+            continue
+        if spellings := levels.variants(column):
+            columns[name] = levels.merged(column, spellings)
+            variant, usual = next(iter(spellings.items()))
+            notes.append(
+                f"In {name!r}, values that differ only by case or width, such as {variant!r} and {usual!r}, are "
+                f"one level; {option('categorical', name)} keeps them apart."
+            )
+    return notes
 
 
 def tidy(
@@ -146,40 +185,62 @@ def tidy(
     decimal: str | None = None,
     usual: str | None = ".",
     typed: bool = True,
+    categorical: Collection[str] = (),
 ) -> pd.DataFrame:
     """Give each column its type. A column of numbers with a stray word stays text, for `classify` to report.
 
     ``missing`` adds to ``MISSING``, or replaces it if it holds an empty string. A ``typed`` source,
     such as a data frame, has gaps of its own, so there NA among words is a word. ``usual`` is the
-    decimal mark to expect where nothing else decides; None makes 1.234 a question.
+    decimal mark to expect where nothing else decides; None makes 1.234 a question. The text of a
+    ``categorical`` column is kept as it is written. Remarks are added to ``attrs["notes"]``.
 
     >>> tidy(pd.DataFrame({"x": ["1,5", " NA"], "g": [" EU", "NA"]})).to_dict("list")
     {'x': [1.5, nan], 'g': ['EU', 'NA']}
     """
     names = [column_name(name) or f"Unnamed: {i}" for i, name in enumerate(table.columns)]
-    if repeated := [name for name, count in Counter(names).items() if count > 1]:
-        raise InputError(f"More than one column is named {listing(repeated)}. Give each its own name.")
+    require_distinct(names)
     given = [str(each).strip() for each in missing]
     markers = ["", *given, *(() if "" in given else MISSING)]
     among_words = ["", *given] if typed else markers
+    sentinels = _sentinels(given)
+
     columns, texts = {}, {}
     for name, (_, column) in zip(names, table.items()):
         if column.dtype == object:
             column = _narrowed(column, markers)
-        if isinstance(column.dtype, pd.CategoricalDtype):
-            column = _clean_levels(column, among_words)
-        elif column.dtype.kind not in "fiuMm":
+        if column.dtype.kind not in "fiuMm" and not isinstance(column.dtype, pd.CategoricalDtype):
             column = column.astype("str").str.strip()
             texts[name] = _without(column, markers)
         columns[name] = column
-    numbers = _read_numbers(texts, decimal, usual)
-    for name in texts.keys() - numbers.keys():
-        dates = _dates(texts[name])
-        columns[name] = _composed(_without(columns[name], among_words)) if dates is None else dates
-    columns |= numbers
-    sentinels = pd.to_numeric(pd.Series([each.replace(",", ".") for each in given]), errors="coerce").dropna()
-    if sentinels.abs().eq(np.inf).any():
-        sentinels = pd.Series([*sentinels, np.inf, -np.inf])
-    if len(sentinels):
-        columns |= {name: _without(each, sentinels) for name, each in columns.items() if each.dtype.kind in "fiu"}
-    return pd.DataFrame(columns, copy=False)
+
+    codes = {name for name, text in texts.items() if name in categorical or _is_padded(text)}
+    numbers = _read_numbers({name: text for name, text in texts.items() if name not in codes}, decimal, usual)
+    for name, text in texts.items():
+        if name in numbers:
+            columns[name] = numbers[name]
+        elif name in codes:
+            written = text if numberlike(text.dropna()).all() else _without(columns[name], among_words)
+            # Too many levels are left as text, and refused only if the column is used.
+            too_many = written.nunique() > limits.LEVELS
+            columns[name] = written if too_many else levels.as_written(written)
+        elif (dates := read_dates(text)) is not None:
+            columns[name] = dates
+        else:
+            columns[name] = _composed(_without(columns[name], among_words))
+
+    for name, column in columns.items():
+        if isinstance(column.dtype, pd.CategoricalDtype):
+            columns[name] = _clean_levels(column, among_words, sentinels)
+        elif sentinels and column.dtype.kind in "fiu":
+            columns[name] = _without(column, sentinels)
+    notes = _merge_variants(columns, categorical)
+    clean = pd.DataFrame(columns, copy=False)
+    clean.attrs = table.attrs
+    return noted(clean, notes)
+
+
+def noted(table: pd.DataFrame, notes: Sequence[str]) -> pd.DataFrame:
+    """The table, with remarks for its reader added to those that it has."""
+    if notes:
+        table.attrs = {**table.attrs, "notes": [*table.attrs.get("notes", []), *notes]}
+    return table

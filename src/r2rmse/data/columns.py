@@ -8,12 +8,14 @@ import numpy as np
 import pandas as pd
 
 from r2rmse import limits
-from r2rmse.data.cells import MONTH, column_name, level_name, numberlike
-from r2rmse.errors import InputError, listing
+from r2rmse.data import totals
+from r2rmse.data.cells import column_name, numberlike
+from r2rmse.data.dates import DATE_OR_TIME
+from r2rmse.data.levels import level_name, level_numbers
+from r2rmse.errors import InputError, listing, option
 
 UNUSED = "no formula uses it"
 _IDENTIFIER = re.compile(r"(?i:(^|[\W_])(p?id|key|no|number|index|seqn)\.?)$|[a-z](ID|Id)$")
-_DATE_OR_TIME = rf"(?:\d{{1,4}}[./-]\d\d?[./-]\d|\d\d?:\d\d|\d\d?[ -]{MONTH}[ ,-]+\d\d|{MONTH} \d\d?,? \d{{4}})"
 
 
 @dataclass(frozen=True)
@@ -26,7 +28,9 @@ class Column:
 
 
 def as_numbers(column: pd.Series) -> pd.Series:
-    """Floats; dates become days since 1970 and durations become seconds."""
+    """Floats; dates become days since 1970 and durations become seconds. Labelled values become their codes."""
+    if isinstance(column.dtype, pd.CategoricalDtype) and (numbers := level_numbers(column)) is not None:
+        return column.cat.codes.map(numbers.reset_index(drop=True)).rename(column.name)
     if column.dtype.kind == "M":
         return (pd.to_datetime(column, utc=True) - pd.Timestamp(0, tz="UTC")) / pd.Timedelta(days=1)
     return column.dt.total_seconds() if column.dtype.kind == "m" else column.astype(float)
@@ -35,9 +39,10 @@ def as_numbers(column: pd.Series) -> pd.Series:
 def as_factor(column: pd.Series) -> pd.Series:
     """Categories with text for levels. An existing order is kept; otherwise they are sorted."""
     if isinstance(column.dtype, pd.CategoricalDtype):
-        return column
+        levels = column.cat.categories
+        return column.cat.rename_categories(list(map(str, levels))) if levels.dtype == object else column
     values = column.dropna().unique()
-    remedy = f"Leave column {column.name!r} out with --exclude, or merge its rare levels."
+    remedy = f"Leave column {column.name!r} out with {option('exclude')}, or merge its rare levels."
     limits.require_within(len(values), limits.LEVELS, "levels", remedy)
     levels = sorted(values, key=lambda each: (each.casefold(), each) if isinstance(each, str) else each)
     return column.astype(pd.CategoricalDtype(levels)).cat.rename_categories([level_name(each) for each in levels])
@@ -54,28 +59,50 @@ def require_finite(column: pd.Series) -> None:
     if len(infinite):
         raise InputError(
             f"Column {column.name!r} has an infinite value in data row {infinite[0] + 1}. "
-            "Correct it, or treat it as missing with --missing inf."
+            f"Correct it, or treat it as missing with {option('missing', 'inf')}."
         )
+
+
+def _is_digits(column: pd.Series) -> bool:
+    """Whether a column holds codes such as 00501, which are text only because of their leading zeros."""
+    return column.dtype == "str" and bool(column.dropna().str.fullmatch("[0-9]+").all())
 
 
 def require_no_stray_words(column: pd.Series) -> None:
     """Refuse a text column that is mostly numbers: it would make a silent and absurd factor."""
-    if isinstance(column.dtype, pd.CategoricalDtype):
+    if isinstance(column.dtype, pd.CategoricalDtype) or _is_digits(column):
         return
     counts = column.value_counts(sort=False)
     values = counts.index.to_series()
     numeric = max((numberlike(values, mark) for mark in ".,"), key=lambda found: counts[found].sum())
     if 2 * counts[numeric].sum() > counts.sum() or (numeric.sum() > 2 and numeric.mean() > 0.5):
         odd = f"also {listing(values[~numeric])}" if not numeric.all() else f"in mixed units: {listing(values, 4)}"
+        if counts[~numeric].sum() == 1 and column.iloc[:1].isin(values[~numeric]).all():
+            odd += " in the first row (delete that row if it holds units or more names)"
         raise InputError(
             f"Column {column.name!r} holds numbers, but {odd}. Correct those cells, name them with "
-            "--missing, or pass the column to --categorical or --exclude."
+            f"{option('missing')}, or pass the column to {option('categorical')} or {option('exclude')}."
+        )
+
+
+def _require_a_scale(column: pd.Series, codes: pd.Series) -> None:
+    """Refuse labelled codes that jump, as 1, 2, 3, 9 do: the odd one is seldom a point on the scale."""
+    used = as_numbers(column)
+    scale = codes[codes.between(used.min(), used.max())].sort_values()
+    has_words = pd.to_numeric(scale.index, errors="coerce").isna().any()
+    if has_words and scale.diff().round(9).nunique() > 1:
+        shown = listing((f"{level_name(code)} = {label}" for label, code in scale.items()), 15)
+        raise InputError(
+            f"The codes of the target {column.name!r} are not evenly spaced: {shown}. Name those that mean "
+            f"no answer with {option('missing')}, or save the column without its labels."
         )
 
 
 def require_target(column: pd.Series) -> None:
-    """Refuse a target that is not made of finite numbers."""
-    if not is_number(column):
+    """Refuse a target that is not made of finite numbers, with or without labels."""
+    if isinstance(column.dtype, pd.CategoricalDtype) and (codes := level_numbers(column)) is not None:
+        _require_a_scale(column, codes)
+    elif not is_number(column) and not _is_digits(column):
         require_no_stray_words(column)
         raise InputError(
             f"The target {column.name!r} holds text ({listing(column.dropna().unique(), 5)}). "
@@ -84,12 +111,37 @@ def require_target(column: pd.Series) -> None:
     require_finite(column)
 
 
-def require_no_total(rows: pd.DataFrame) -> None:
-    """Refuse a spreadsheet's closing row of totals, which would be the largest outlier in the table."""
-    numbers = [column.to_numpy() for _, column in rows.items() if is_number(column)]
-    totals = [abs(x[:-1].sum() - x[-1]) <= 1e-4 * abs(x[-1]) and abs(x[-1]) > np.abs(x[:-1]).max() for x in numbers]
-    if len(rows) > 5 and sum(totals) >= min(2, len(numbers)):
-        raise InputError("The last row holds the totals of the rows above it. Delete that row.")
+def require_no_total(rows: pd.DataFrame, table: pd.DataFrame | None = None) -> None:
+    """Refuse a spreadsheet's rows of totals or averages, if they are among the complete ``rows`` in use.
+
+    ``table`` is the whole table that they came from: the word Total often stands in a column that is not in use.
+    """
+    table = rows if table is None else table
+    if len(rows) <= 5:
+        return
+    if named := totals.named_summaries(table):
+        is_complete = table[rows.columns].notna().all(axis=1).to_numpy()
+        if is_complete[list(named)].any():
+            raise _summary_error(sorted(named), f" ({listing(dict.fromkeys(named.values()))})")
+    if closing := totals.closing_summaries([column.to_numpy() for _, column in rows.items() if is_number(column)]):
+        complete = np.flatnonzero(table[rows.columns].notna().all(axis=1))
+        raise _summary_error(complete[-closing:].tolist(), "")
+
+
+def _summary_error(positions: list[int], labels: str) -> InputError:
+    numbers = ", ".join(str(position + 1) for position in positions[:10])
+    if len(positions) == 1:
+        return InputError(f"Data row {numbers}{labels} holds the totals or averages of other rows. Delete that row.")
+    more = " and more" if len(positions) > 10 else ""
+    return InputError(f"Data rows {numbers}{more}{labels} hold the totals or averages of other rows. Delete them.")
+
+
+def _is_the_index(column: pd.Series) -> bool:
+    """Whether a column repeats a data frame's index, and that index names each row."""
+    index = column.index
+    if len(column) <= 4 or index.dtype.kind not in "iuO" or str(index[0]) != str(column.iloc[0]):
+        return False
+    return index.is_unique and index.tolist() == column.tolist()
 
 
 def reason_to_ignore(column: pd.Series) -> str | None:
@@ -103,9 +155,11 @@ def reason_to_ignore(column: pd.Series) -> str | None:
             return "it counts the rows"
         if _IDENTIFIER.search(name) and (x == x.round()).all() and present.is_unique:
             return "it looks like an identifier"
-    elif not is_number(column):
+    if _is_the_index(column):
+        return "it is the table's index"
+    if not is_number(column):
         values = pd.Series(present.unique(), dtype="str")
-        if values.head(1000).str.match(_DATE_OR_TIME).mean() > 0.8:
+        if values.head(1000).str.match(DATE_OR_TIME).mean() > 0.8:
             return "it holds dates or times; write dates as 2024-12-31 to use them"
         require_no_stray_words(column)
         if len(values) > max(5, len(present) / 2):
@@ -120,7 +174,7 @@ def classify(column: pd.Series, categorical: bool, forced: bool) -> Column:
     if not forced and (present.empty or (present == present.iloc[0]).all()):
         return Column("ignored", "it is empty" if present.empty else "it is constant", gaps)
     if not (forced or categorical) and (reason := reason_to_ignore(column)):
-        return Column("ignored", f"{reason}; --include keeps it", gaps)
+        return Column("ignored", f"{reason}; {option('include')} keeps it", gaps)
     if categorical or not is_number(column):
         if not categorical:
             require_no_stray_words(column)

@@ -1,5 +1,7 @@
 """Dates written as text."""
 
+import re
+
 import pandas as pd
 
 _MONTH = r"(?i:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*\.?"
@@ -13,7 +15,9 @@ DATE_OR_TIME = rf"(?:\d{{1,4}}[./-]\d\d?[./-]\d|\d\d?:\d\d|\d\d?[ -]{_MONTH}[ ,-
 
 
 def _all_match(text: pd.Series, pattern: str) -> bool:
-    return bool(text.head(1).str.fullmatch(pattern).all() and text.str.fullmatch(pattern).all())
+    if len(text) and not re.fullmatch(pattern, text.iloc[0]):  # most text fails at once
+        return False
+    return bool(text.str.fullmatch(pattern).all())
 
 
 def _year_first(text: pd.Series) -> pd.Series | None:
