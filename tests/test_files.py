@@ -88,6 +88,8 @@ def test_a_workbook_with_a_cover_sheet(small, tmp_path):
         ("x,y\n1.234,1\n12.000,2\n", {}, [1.234, 12]),
         ('x,y\n"$1,200.50",1\n($3.00),2\n', {}, [1200.5, -3]),
         ("x;y\n1 234,5;1\n−2;2\n", {}, [1234.5, -2]),
+        ('x,y\n"1,200.50-",1\n\uff11\uff0e\uff15,2\n', {}, [-1200.5, 1.5]),
+        ("x,y\n2-,1\n3,2\n", {}, ["2-", "3"]),
         ("x,y\n?,1\n-200.0,2\n3,3\n", {"missing": ["-200"]}, [np.nan, np.nan, 3]),
         ("x,y\nNA,1\nNone,2\n,3\n", {}, [np.nan, "None", np.nan]),
         ("x,y\nNA,1\nNone,2\n,3\n", {"missing": [""]}, ["NA", "None", np.nan]),
@@ -127,8 +129,8 @@ def test_a_named_encoding(tmp_path):
         (b"x,y,z\n1,2,3\n4,5,6\n\n5,6\n", "Line 5 has 2 fields"),
         (b"x,y\n7,2,5\n3,4,5\n", "Line 2 has 3 fields"),
         (b'x,y\n1,a\n2,"b\n3,c\n4,d\n', "line 3"),
-        (b"x;y\n1,234;1\n2,500;2\n", "--decimal"),
-        (b"x;y\n1.234;1\n2.500;2\n", "--decimal"),
+        (b"x;y\n1,234;1\n2,500;2\n", "decimal=','"),
+        (b"x;y\n1.234;1\n2.500;2\n", "decimal=','"),
     ],
 )
 def test_bad_files_name_the_cause(tmp_path, content, message):

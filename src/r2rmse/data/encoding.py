@@ -139,7 +139,7 @@ def prepare(
     if len(rows) < FEWEST_ROWS:
         raise too_few_rows(len(rows), FEWEST_ROWS, columns)
     require_varying(rows[target].to_numpy(), target)
-    kinds.require_no_total(rows)
+    kinds.require_no_total(rows, table)
 
     everything = [plain(name) for name in kept if name != target]
     design, features, formulas = Encoder(rows, codes).design(models or [everything], target)
@@ -190,7 +190,7 @@ def _describe_levels(column: pd.Series) -> str:
 
 
 def _literally(table: pd.DataFrame, target: str, codes: bool) -> Prepared:
-    clean = from_frame(table)
+    clean = from_frame(table, use_index=False)
     return prepare(clean, target, include=list(clean.columns), codes=codes)
 
 

@@ -9,27 +9,51 @@ import pandas as pd
 
 from r2rmse import limits
 from r2rmse.data import nhanes
-from r2rmse.data.cells import tidy
+from r2rmse.data.read.frames import as_pandas, index_as_columns
+from r2rmse.data.read.options import Options, checked_delimiter, checked_encoding
 from r2rmse.errors import InputError, listing
 from r2rmse.locations import NAMED_TABLES
 
 WORKBOOKS = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
+PARQUET = (".parquet", ".pq")
+R_FILES = (".rds", ".rdata", ".rda")
+STATISTICAL = (".xpt", ".sas7bdat", ".dta", ".sav", ".zsav")
 
 
-def _read(path: Path, encoding: str | None, sheet: str | None, **options: Any) -> pd.DataFrame:
-    from r2rmse.data.read import delimited, parquet, r, statistical, workbooks
+def _read(path: Path, options: Options) -> pd.DataFrame:
+    """Each reader is imported only for its own files, since the libraries behind them are slow to load."""
+    from r2rmse.data.read.archives import unpacked
 
-    suffix = path.suffix.lower()
+    content, suffix = unpacked(path)
     if suffix in WORKBOOKS:
-        return workbooks.read_workbook(path, sheet, **options)
-    readers = {".parquet": parquet.read_parquet, ".pq": parquet.read_parquet, ".rds": r.read_rds}
-    readers |= dict.fromkeys(statistical.STATISTICAL, statistical.read_statistical)
-    if suffix not in readers:
-        return delimited.read_delimited(path, encoding, **options)
-    raw = readers[suffix](path)
-    table = tidy(raw, **options)
-    table.attrs = {"notes": raw.attrs["notes"]} if raw.attrs.get("notes") else {}
-    return table
+        from r2rmse.data.read.workbooks import read_workbook
+
+        return read_workbook(content, options)
+    if suffix in PARQUET:
+        from r2rmse.data.read.parquet import read_parquet
+
+        return read_parquet(content, options)
+    if suffix in R_FILES:
+        from r2rmse.data.read.r import read_r
+
+        return read_r(content, options)
+    if suffix in STATISTICAL:
+        from r2rmse.data.read.statistical import read_statistical
+
+        return read_statistical(content, suffix, options)
+    from r2rmse.data.read.delimited import read_delimited
+
+    return read_delimited(content, options)
+
+
+def _require_file(path: Path, source: str | Path) -> None:
+    if path.is_dir():
+        raise InputError(f"{str(source)!r} is a folder. Give the path of one file that holds the table.")
+    if not path.is_file():
+        raise InputError(f"There is no file {str(source)!r}. Give a path, or one of {listing(NAMED_TABLES)}.")
+    if not path.stat().st_size:
+        raise InputError(f"{path.name} is empty. Save the table again.")
+    limits.require_within(path.stat().st_size, limits.FILE_BYTES, "bytes", "Use a random sample of the rows.")
 
 
 def load(
@@ -47,45 +71,49 @@ def load(
     ----------
     source
         ``"nhanes-2017"`` (bundled), ``"nhanes-2015"`` (downloaded from CDC on first use), or the path of
-        a CSV, TSV, Excel, Parquet, RDS, SAS, Stata or SPSS file.
+        a CSV, TSV, Excel, Parquet, R, SAS, Stata or SPSS file, which may be compressed.
     missing
         Values that mean missing, besides blanks, ``NA`` and the like. Include ``""`` to keep only blanks.
-    decimal, encoding, sheet
-        Needed only where the file leaves them in doubt.
+    decimal, encoding, sheet, delimiter
+        Needed only where the file leaves them in doubt. ``sheet`` also picks a data frame of an .RData file.
+        ``delimiter`` is one character, ``"tab"`` or ``"space"``.
+    categorical
+        Columns whose text is to be kept as it is written, so that ``1.1`` and ``1.10`` are two levels.
 
     Examples
     --------
     >>> load("nhanes-2017").shape
     (5265, 9)
     """
-    missing = [missing] if isinstance(missing, str) else missing
+    options = Options(missing, decimal, categorical, checked_encoding(encoding), sheet, checked_delimiter(delimiter))
     if source in NAMED_TABLES:
         table = nhanes.nhanes_2017() if source == "nhanes-2017" else nhanes.nhanes_2015()
-        return tidy(table, missing) if missing else table
+        return options.tidy(table) if missing else table
     path = Path(source).expanduser()
-    if not path.is_file():
-        raise InputError(f"There is no file {str(source)!r}. Give a path, or one of {listing(NAMED_TABLES)}.")
-    if not path.stat().st_size:
-        raise InputError(f"{path.name} is empty. Save the table again.")
-    limits.require_within(path.stat().st_size, limits.FILE_BYTES, "bytes", "Use a random sample of the rows.")
     try:
-        return _read(path, encoding, sheet, missing=missing, decimal=decimal)
-    except InputError as error:
-        raise InputError(f"Cannot use {path.name}. {error}") from None
-    except Exception as error:  # each reader has its own ways of failing on a damaged file
-        raise InputError(
-            f"Cannot read {path.name} ({type(error).__name__}: {error}). It may be corrupt, or not of the "
-            "format that its name suggests. Save it again, for example as CSV."
-        ) from error
+        _require_file(path, source)
+        try:
+            return _read(path, options)
+        except InputError as error:
+            raise InputError(f"Cannot use {path.name}. {error}") from error.__cause__
+    except OSError as error:
+        raise InputError(f"Cannot open {path.name}: {error.strerror or error}.") from error
 
 
 def from_frame(
-    table: pd.DataFrame, missing: Sequence[str] = (), decimal: str | None = None, categorical: Sequence[str] = ()
+    table: Any,
+    missing: Sequence[str] = (),
+    decimal: str | None = None,
+    categorical: Sequence[str] = (),
+    *,
+    use_index: bool = True,
 ) -> pd.DataFrame:
-    """A caller's data frame, typed as a file's table would be."""
-    clean = tidy(table, missing, decimal)
-    clean.attrs = table.attrs
-    return clean
+    """A caller's pandas or polars data frame, typed as a file's table would be.
+
+    With ``use_index``, each named level of the index becomes a column.
+    """
+    frame = as_pandas(table)
+    return Options(missing, decimal, categorical).tidy(index_as_columns(frame) if use_index else frame)
 
 
 def checksum(source: str) -> str:

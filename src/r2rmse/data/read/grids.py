@@ -6,14 +6,35 @@ from typing import Any
 
 import pandas as pd
 
-from r2rmse.data.cells import numberlike, tidy
+from r2rmse.data.cells import MISSING, numberlike
+from r2rmse.data.read.options import Options
 from r2rmse.errors import InputError, listing
 
 SAMPLE_ROWS = 200
 
 
 def filled_cells(row: Sequence[Any]) -> list[int]:
+    """The places in a row that are not blank."""
     return [i for i, cell in enumerate(row) if str(cell).strip()]
+
+
+def is_words(row: Sequence[Any]) -> bool:
+    """Whether no cell of a row is a number."""
+    return not numberlike(pd.Series(row, dtype="str").str.strip()).any()
+
+
+def _is_names(row: Sequence[Any]) -> bool:
+    return is_words(row) and not any(cell in MISSING for cell in row)
+
+
+def _names_groups(rows: Sequence[Sequence[Any]]) -> bool:
+    """Whether the first row names groups of columns: a fuller row of names follows it, and then numbers."""
+    if len(rows) < 3:
+        return False
+    groups, names = set(filled_cells(rows[0])), set(filled_cells(rows[1]))
+    # Below a header that only lacks the name of an index, a fuller row is data.
+    is_fuller = groups < names and names - groups != {min(names)}
+    return is_fuller and _is_names(rows[1]) and not any(is_words(row) for row in rows[2:])
 
 
 def header_row(rows: Sequence[Sequence[Any]]) -> int:
@@ -24,7 +45,7 @@ def header_row(rows: Sequence[Sequence[Any]]) -> int:
     """
     filled = [filled_cells(row) for row in rows]
     if not any(len(cells) > 1 for cells in filled):
-        raise InputError("It does not hold a table: two columns are needed, split by commas, semicolons or tabs.")
+        raise InputError("It does not hold a table: two columns are needed.")
     uses = Counter(i for cells in filled for i in cells)
     body = sorted(i for i, count in uses.items() if 2 * count > max(uses.values()))
     # The first column may lack a name, as an index does.
@@ -32,24 +53,27 @@ def header_row(rows: Sequence[Sequence[Any]]) -> int:
     spanning = (i for i, cells in enumerate(filled) if len(cells) > 1 and len(needed - set(cells)) <= len(needed) // 3)
     first = next(spanning, 0)
 
-    def is_words(i: int) -> bool:
-        return not numberlike(pd.Series(rows[i], dtype="str").str.strip()).any()
-
     # A header with one name missing may fail to span a narrow table.
-    if first and len(filled[first - 1]) == len(filled[first]) - 1 > 1 and is_words(first - 1) > is_words(first):
+    if (
+        first
+        and len(filled[first - 1]) == len(filled[first]) - 1 > 1
+        and _is_names(rows[first - 1]) > _is_names(rows[first])
+    ):
         return first - 1
     # A line such as "Exported,2024-05-01" may span one, but then a gap and a fuller row of words follow.
     after_gap = (i for i in range(first + 2, min(first + 8, len(rows))) if filled[i] and not filled[i - 1])
     later = next(after_gap, first)
-    return later if is_words(later) and all(len(cells) < len(filled[later]) for cells in filled[first:later]) else first
+    if all(len(cells) < len(filled[later]) for cells in filled[first:later]) and is_words(rows[later]):
+        return later
+    return first + 1 if _names_groups(rows[first : first + 5]) else first
 
 
-def named_table(body: pd.DataFrame, header: Sequence[Any], **options: Any) -> pd.DataFrame:
+def named_table(body: pd.DataFrame, header: Sequence[Any], options: Options, usual: str | None = ".") -> pd.DataFrame:
     """Name and type the columns, and drop empty rows and nameless empty columns."""
     names = [str(cell).strip() for cell in header]
     if numberlike(pd.Series([name for name in names if name], dtype="str")).all():
         raise InputError(f"Its first row holds numbers ({listing(names, 3)}), not names. Add a header row.")
-    table = tidy(body.set_axis(names, axis=1), typed=False, **options)
+    table = options.tidy(body.set_axis(names, axis=1), usual, typed=False)
     present = table.notna()
     wanted = [bool(name) or used for name, used in zip(names, present.any())]
     written = present.any(axis=1)
