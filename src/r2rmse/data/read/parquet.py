@@ -36,4 +36,5 @@ def read_parquet(content: Content, options: Options) -> pd.DataFrame:
         table = stored.to_pandas()
     except (TypeError, ValueError, NotImplementedError) as error:
         raise InputError(f"It holds a type of column that is not read ({error}). Save it as CSV.") from None
+    table.attrs = {}  # pandas saves these too, and notes on some other file would mislead
     return options.tidy(index_as_columns(table))
