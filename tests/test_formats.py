@@ -15,6 +15,7 @@ import pytest
 from pyarrow import parquet
 
 from r2rmse import InputError, compare, encode, limits, load
+from r2rmse.study import open_study
 
 FAULTS = Path(__file__).parent / "faults"
 BASE, WITH_GAPS = (60, 0.89104), (55, 0.89055)
@@ -237,3 +238,14 @@ def test_polars_frames(base):
     assert encode(frame, "y").shape == (60, 6)
     with pytest.raises(InputError, match="not a LazyFrame"):
         answer(frame.lazy())
+
+
+def test_an_ordered_factor_from_r_can_be_compared_with_a_level():
+    result = compare(load(FAULTS / "ordered.rds"), "y", 'x + I(o > "low")')
+    assert result.leaderboard.r2[0] == pytest.approx(0.492845605661, abs=1e-11)  # from R's lm
+
+
+def test_levels_kept_apart_by_request_stay_apart_when_chapter_2_encodes_them(small, tmp_path):
+    small.assign(g=["aa", "AA"] * 20).to_csv(tmp_path / "t.csv", index=False)
+    study = open_study({"data": tmp_path / "t.csv", "target": "y", "categorical": ["g"]})
+    assert list(encode(study.prepared.table, "y", codes=True)) == list(study.design) == ["a", "b", "g.2", "y"]

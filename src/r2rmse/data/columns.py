@@ -39,8 +39,7 @@ def as_numbers(column: pd.Series) -> pd.Series:
 def as_factor(column: pd.Series) -> pd.Series:
     """Categories with text for levels. An existing order is kept; otherwise they are sorted."""
     if isinstance(column.dtype, pd.CategoricalDtype):
-        levels = column.cat.categories
-        return column.cat.rename_categories(list(map(str, levels))) if levels.dtype == object else column
+        return column
     values = column.dropna().unique()
     remedy = f"Leave column {column.name!r} out with {option('exclude')}, or merge its rare levels."
     limits.require_within(len(values), limits.LEVELS, "levels", remedy)

@@ -43,8 +43,9 @@ def _folded(text: str) -> str:
     return unicodedata.normalize("NFKC", text).casefold()
 
 
-def with_levels(column: pd.Series, names: Mapping[Any, str]) -> pd.Series:
+def with_levels(column: pd.Series, names: Mapping[Any, str], ordered: bool = False) -> pd.Series:
     """A category with each value renamed, and levels in the order of ``names``. Other values become gaps."""
+    ordered = ordered or getattr(column.dtype, "ordered", False)
     levels = list(dict.fromkeys(names.values()))
     declared = any(isinstance(level, Label) for level in levels)
     categories = pd.Index(levels, dtype=object if declared else "str")  # "str" would turn a Label into plain text
@@ -52,7 +53,7 @@ def with_levels(column: pd.Series, names: Mapping[Any, str]) -> pd.Series:
     found, values = pd.factorize(column)
     places = [place[names[value]] if value in names else -1 for value in values]
     codes = np.array([*places, -1])[found]  # a gap is found at -1, which is the extra last entry
-    return pd.Series(pd.Categorical.from_codes(codes, categories), column.index, name=column.name)
+    return pd.Series(pd.Categorical.from_codes(codes, categories, ordered), column.index, name=column.name)
 
 
 def labelled(column: pd.Series, labels: Mapping[Any, str]) -> pd.Series | None:

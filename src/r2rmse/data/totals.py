@@ -24,6 +24,7 @@ _ANY_SUMMARY = rf"(?i)\b(?:{'|'.join(_SUMMARIES)})\b"
 #: So many rows under such a word are enough to tell summaries from a level that is called Average.
 _ROWS_TRIED = 20
 _CLOSING_ROWS = 5
+_GLANCE = 200
 
 
 def _agrees(shown: float, computed: float, exact_if_whole: bool) -> bool:
@@ -86,7 +87,11 @@ def named_summaries(table: pd.DataFrame) -> dict[int, str]:
 
 def _ends_in_sum(values: Array) -> bool:
     last, above = values[-1], values[:-1]
-    is_sum = abs(above.sum() - last) <= 1e-4 * abs(last) and abs(last) > np.abs(above).max()
+    if abs(last) <= np.abs(above[:_GLANCE]).max():  # this clears most columns without a pass over them
+        return False
+    adds_up = abs(above.sum() - last) <= 1e-4 * abs(last)
+    # A huge value that occurs twice, as a code for missing can, is also about the sum of all before it.
+    is_sum = adds_up and abs(last) > 1.01 * np.abs(above).max()
     # In a series that doubles, every value is about the sum of those before it.
     doubles = np.allclose(values[-3:], 2 * values[-4:-1], rtol=0.05, atol=0)
     return bool(is_sum and not doubles)

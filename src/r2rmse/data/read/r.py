@@ -114,7 +114,7 @@ class _Converter:
         values = self.plain(vector)
         if "factor" in classes:
             levels = self.plain(attributes["levels"]).fillna("<NA>")  # addNA makes NA a level like any other
-            return with_levels(values, dict(enumerate(levels, 1)))
+            return with_levels(values, dict(enumerate(levels, 1)), ordered="ordered" in classes)
         if "Date" in classes:
             return _times(values.astype(float) * _SECONDS_IN_A_DAY)
         if "POSIXct" in classes:
