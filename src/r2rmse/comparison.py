@@ -42,8 +42,8 @@ def compare(
         Texts such as ``"a + log(b)"``, or lists of column names. By default, the best formula of each
         size; its holdout error then comes from repeating the search inside every training fold.
     **options
-        ``exclude``, ``include``, ``categorical``, ``missing``, ``decimal``, ``unit``, ``seed``, ``folds``,
-        ``repeats`` and ``margin``, as for the command.
+        ``columns``, ``exclude``, ``include``, ``categorical``, ``missing``, ``decimal``, ``unit``,
+        ``seed``, ``folds``, ``repeats`` and ``margin``, as for the command.
 
     Returns
     -------
@@ -197,15 +197,17 @@ def compare_table(table: pd.DataFrame, parameters: Parameters) -> Comparison:
 def _about_copies(copies: Array | None) -> list[str]:
     if copies is None:
         return []
+    repeated = len(copies) - copies.max() - 1
     return [
-        f"Rows that are exact copies of an earlier one: {len(copies) - copies.max() - 1:,}. Copies stay in one fold, so "
-        "CV RMSE is the error on a row not seen before. The other scores count them as new rows, and are optimistic."
+        f"Rows that are exact copies of an earlier one: {repeated:,}. Copies stay in one fold, so CV RMSE is "
+        "the error on a row not seen before. The other scores count them as new rows, and are optimistic."
     ]
 
 
 def _notes(prepared: Prepared, triangle: least_squares.Triangle, leaderboard: pd.DataFrame, rank: Array) -> list[str]:
     """What a user would want to know before trusting the leaderboard."""
     notes, names = list(prepared.notes), list(prepared.features)
+    exclude = option("exclude")
     if prepared.formulas:
         aliased = list(dict.fromkeys(name for each in leaderboard.aliased for name in each))
     else:
@@ -221,10 +223,10 @@ def _notes(prepared: Prepared, triangle: least_squares.Triangle, leaderboard: pd
         )
     if leaderboard.r2[rank < triangle.n / 2].max() > 1 - 1e-10:
         notes.append(
-            f"A formula fits exactly. If the target was computed from its terms, leave them out with {option('exclude')}."
+            f"A formula fits exactly. If the target was computed from its terms, leave them out with {exclude}."
         )
     if 2 * triangle.n < len(prepared.table):
         notes.append(
-            f"Gaps cost more than half of the rows. Leaving out the worst columns with {option('exclude')} wins them back."
+            f"Gaps cost more than half of the rows. Leaving out the worst columns with {exclude} wins them back."
         )
     return notes

@@ -85,7 +85,7 @@ def least_rss(
     # The order affects speed only: leaving out a strong column ends a branch early.
     order = np.array(list(dict.fromkeys([*forward_order(triangle, p), *range(p)])))
     _, (lengths,), (doubts,) = orthogonalise(triangle, np.append(order, p)[None])
-    rank = np.count_nonzero(lengths[:-1])
+    rank = int(np.count_nonzero(lengths[:-1]))
     tree = _Tree(
         order,
         # If the whole set is independent, so is any part; and if it does not fit exactly, no part does.

@@ -40,7 +40,7 @@ def smallest_within(loss: Array, size: Array, allowance: Array | float = 0) -> A
     3
     """
     least = np.fmin.reduce(loss, axis=-1, keepdims=True)
-    close = loss <= least + 1e-10 * np.abs(np.where(np.isfinite(least), least, 0)) + allowance
+    close = loss <= least + 1e-12 * np.abs(np.where(np.isfinite(least), least, 0)) + allowance
     smallest = np.where(close, size, np.inf).min(axis=-1, keepdims=True)
     picks = np.where(close & (size == smallest), loss, np.inf).argmin(axis=-1)
     return np.where(close.any(axis=-1), picks, NO_PICK)
