@@ -6,6 +6,11 @@ from contextlib import contextmanager
 from contextvars import ContextVar
 from difflib import get_close_matches
 
+OUT_OF_MEMORY = (
+    "There is not enough memory for this table. Use a random sample of its rows, save only the columns that "
+    "you need, or use a larger machine."
+)
+
 _ON_COMMAND_LINE = ContextVar("on_command_line", default=False)
 
 

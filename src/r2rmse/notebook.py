@@ -4,7 +4,7 @@ from r2rmse.report.exercises import check, solved
 from r2rmse.report.export import export
 from r2rmse.report.figures import BLUE, GREEN, GREY, INK, ORANGE, colours, few, show, thin, ticks
 from r2rmse.report.prose import agree, say, span, table
-from r2rmse.report.text import coefficient, count, decimals, fixed, join, number, percent, plain, shorten
+from r2rmse.report.text import coefficient, count, decimals, fixed, join, number, percent, plain, shorten, terms_kept
 from r2rmse.stats.folds import stream
 from r2rmse.study import open_study, parameters_in
 
@@ -36,6 +36,7 @@ __all__ = [
     "span",
     "stream",
     "table",
+    "terms_kept",
     "thin",
     "ticks",
 ]

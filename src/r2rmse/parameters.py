@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
-from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError, field_validator
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError, ValidationInfo, field_validator
 
 from r2rmse.errors import InputError, require_known
 from r2rmse.locations import NAMED_TABLES
@@ -29,6 +29,7 @@ class Parameters(BaseModel):
 
     data: str = Field(NAMED_TABLES[0], min_length=1, description="nhanes-2017, nhanes-2015, or a file")
     target: str | None = Field(None, description="the column to predict; needed with a file")
+    columns: Names = Field([], description="the only columns to use as predictors; by default all")
     exclude: Names = Field([], description="columns to leave out")
     include: Names = Field([], description="columns to use although they look like identifiers")
     categorical: Names = Field([], description="columns to treat as categories")
@@ -50,6 +51,7 @@ class Parameters(BaseModel):
     margin: float = Field(0.01, gt=0, lt=1, description="the smallest difference that matters, as a share of RMSE")
     top: int = Field(5, ge=1, le=100, description="formulas in each top list")
     group_by: Names = Field([], max_length=2, description="up to two columns that define subgroups")
+    show_rows: bool = Field(False, description="show the first rows of your own table in the book")
     epochs: int = Field(100, ge=1, le=10_000, description="passes of gradient descent")
     learning_rate: float = Field(0.001, gt=0, le=0.2, description="the step of gradient descent")
     show_repeat: int = Field(56, ge=1, description="the repeat examined closely, or the last if there are fewer")
@@ -64,8 +66,8 @@ class Parameters(BaseModel):
 
     @field_validator("*", mode="before")
     @classmethod
-    def _not_a_switch(cls, value: Any) -> Any:
-        if isinstance(value, bool):
+    def _not_a_switch(cls, value: Any, info: ValidationInfo) -> Any:
+        if isinstance(value, bool) and info.field_name != "show_rows":
             raise ValueError("it is not a yes/no switch; quote the value if it is a name")
         return str(value) if isinstance(value, Path) else value
 
@@ -87,7 +89,7 @@ class Parameters(BaseModel):
 
 READING = ("data", "missing", "decimal", "delimiter", "encoding", "sheet")
 PREPARING = ("target", "exclude", "include", "categorical", "formula")
-COMPARING = (*READING, *PREPARING, "unit", "seed", "folds", "repeats", "margin")
+COMPARING = (*READING, "columns", *PREPARING, "unit", "seed", "folds", "repeats", "margin")
 SWEEPING = (*COMPARING, "train_share")
 
 
@@ -105,8 +107,11 @@ def validate(values: Mapping[str, Any]) -> Parameters:
         raise InputError(" ".join(faults)) from None
 
 
-def read_config(path: Path) -> tuple[dict[str, Any], str | None]:
-    """The parameters in a YAML file or an earlier run.json, and the data checksum that a run recorded."""
+def read_config(path: Path, comparing: bool = False) -> tuple[dict[str, Any], str | None]:
+    """The parameters in a YAML file or an earlier run.json, and the data checksum that a run recorded.
+
+    A run records every value, the book's default repeats among them. ``comparing`` has a default of its own.
+    """
     import yaml
 
     try:
@@ -122,6 +127,8 @@ def read_config(path: Path) -> tuple[dict[str, Any], str | None]:
         if found.get("format") != RUN_FORMAT or not isinstance(found["parameters"], dict):
             raise InputError(f"{path} is not a run.json of format {RUN_FORMAT}. If it is newer, upgrade r2rmse.")
         found, checksum = found["parameters"], found.get("data_sha256")
+        if comparing and found.get("repeats") == Parameters.model_fields["repeats"].default:
+            del found["repeats"]
     values = {str(name).replace("-", "_"): value for name, value in found.items()}
     require_known("parameter", values, Parameters.model_fields)
     values = {name: value for name, value in values.items() if value not in ("null", "~")}

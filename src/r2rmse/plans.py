@@ -4,9 +4,11 @@ import numpy as np
 import pandas as pd
 
 from r2rmse import limits
+from r2rmse.errors import InputError, option
 from r2rmse.search import largest_size
 from r2rmse.stats import tournament as contest
 from r2rmse.stats.folds import stream
+from r2rmse.stats.least_squares import fit
 from r2rmse.study import Study
 
 #: The tournament samples a longer table down to this many rows. By then the rules agree.
@@ -47,6 +49,13 @@ def require_feasible(study: Study) -> None:
     """Refuse, before any notebook starts, parameters that some chapter would refuse."""
     p = study.parameters
     fits = (len(study.random_formulas(p.field_size)) + len(p.formula)) * p.repeats * p.folds
-    limits.require_within(fits, limits.FITS, "fits in chapter 8", "Lower --field-size, --repeats or --folds.")
+    remedy = f"Lower {option('field_size')}, {option('repeats')} or {option('folds')}."
+    limits.require_within(fits, limits.FITS, "fits in chapter 8", remedy)
     cells = (len(study.features) + 1) ** 2 * p.folds
     limits.require_within(cells, limits.SEARCH_CELLS, "features² × folds", "Use fewer folds.")
+    full = fit(study.prepared.design, study.target, study.features)
+    if full.sse == 0 and 2 * full.rank < len(study.design):
+        raise InputError(
+            f"The predictors give {study.target!r} exactly, so every error in the book would be rounding. "
+            f"`r2rmse compare` shows which of them do; leave one out with {option('exclude')}."
+        )

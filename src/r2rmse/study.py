@@ -1,27 +1,31 @@
 """What every notebook starts from: parameters -> table -> design -> split and folds."""
 
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property, lru_cache
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from r2rmse.data import nhanes
-from r2rmse.data.columns import resolve
+from r2rmse.data import nhanes, privacy, rescaling
+from r2rmse.data.cells import column_name
+from r2rmse.data.columns import UNUSED, resolve
+from r2rmse.data.copies import copy_groups
 from r2rmse.data.encoding import Prepared, prepare, too_few_rows
 from r2rmse.data.sources import load
-from r2rmse.errors import InputError, require_known
+from r2rmse.data.suspects import warnings_about
+from r2rmse.errors import InputError, option, require_known
 from r2rmse.limits import require_within
 from r2rmse.parameters import PREPARING, READING, Parameters, validate
-from r2rmse.report.text import shorten
+from r2rmse.report.text import count, shorten
 from r2rmse.stats import folds as draw
-from r2rmse.stats.arrays import Array, require_varying
+from r2rmse.stats.arrays import Array, is_constant
 from r2rmse.stats.crossval import cross_validate, require_fits, require_pairable
 
 FEWEST_TRAINING_ROWS = 12
 FEWEST_TEST_ROWS = 4
+FEWEST_EVENTS = 2
 LARGEST_RANDOM_FORMULA = 12
 
 
@@ -33,7 +37,7 @@ def target_of(parameters: Parameters) -> str:
     """The target that was given, or that of the named table."""
     target = parameters.target or _about_table(parameters).get("target")
     if target is None:
-        raise InputError("Name the column to predict with --target.")
+        raise InputError(f"Name the column to predict with {option('target')}.")
     return target
 
 
@@ -69,12 +73,26 @@ def read(parameters: Parameters) -> pd.DataFrame:
 def prepared_for(parameters: Parameters, table: pd.DataFrame, codes: bool) -> Prepared:
     """Apply the parameters that concern columns."""
     options = {name: getattr(parameters, name) for name in PREPARING} | {"target": target_of(parameters)}
+    if parameters.columns:
+        listed = resolve(parameters.columns, table.columns)
+        require_known("column", listed, table.columns)
+        others = table.columns.difference([*listed, column_name(options["target"])])
+        options["exclude"] = [*parameters.exclude, *others]
     return prepare(table, **options, codes=codes)
 
 
 def complete_rows(prepared: Prepared) -> pd.DataFrame:
     """The design's rows before they were encoded."""
     return prepared.table if len(prepared.table) == len(prepared.design) else prepared.table.dropna()
+
+
+def _without_copies(prepared: Prepared) -> Prepared:
+    """One of each set of copied rows. The chapters split and sample rows in many ways, and all would leak."""
+    copies = copy_groups(complete_rows(prepared), prepared.target)
+    if copies is None:
+        return prepared
+    repeated = prepared.design.index[pd.Index(copies).duplicated()]
+    return replace(prepared, table=prepared.table.drop(repeated), design=prepared.design.drop(repeated))
 
 
 def parameters_in(namespace: Mapping[str, Any]) -> Parameters:
@@ -99,30 +117,115 @@ class Study:
     def checked(self) -> "Study":
         """Itself, once it is sure that the R chapter's analysis can run."""
         p, n = self.parameters, len(self.design)
-        if n < FEWEST_TRAINING_ROWS + FEWEST_TEST_ROWS:
-            raise too_few_rows(n, FEWEST_TRAINING_ROWS + FEWEST_TEST_ROWS, self.prepared.columns)
+        needed = FEWEST_TRAINING_ROWS + FEWEST_TEST_ROWS
+        if n < needed and self.copies:
+            raise InputError(f"Too few rows: {n} are left once copies count as one, and at least {needed} are needed.")
+        if n < needed:
+            raise too_few_rows(n, needed, self.prepared.columns)
         training = draw.training_size(n, p.train_share)
         if training < FEWEST_TRAINING_ROWS or n - training < FEWEST_TEST_ROWS:
             raise InputError(
                 f"Too few rows: {n:,} split into {training:,} for training and {n - training:,} for testing, and "
-                f"at least {FEWEST_TRAINING_ROWS} and {FEWEST_TEST_ROWS} are needed. Change --train-share."
+                f"at least {FEWEST_TRAINING_ROWS} and {FEWEST_TEST_ROWS} are needed. Change {option('train_share')}."
             )
         draw.require_foldable(training, p.folds, p.repeats)
         require_fits(1, p.repeats, p.folds)
         require_pairable(len(p.formula), p.folds)
-        require_varying(self.train[self.target].to_numpy(), self.target)
+        self._require_events()
         if not (self.train[self.features].max() > self.train[self.features].min()).any():
-            raise InputError("No predictor varies in the training rows. Add one, or change --seed.")
+            raise InputError(f"No predictor varies in the training rows. Add one, or change {option('seed')}.")
         if max(map(len, self.prepared.formulas), default=0) > training - -(-training // p.folds) - 2:
             raise InputError("A formula has more terms than the training folds have rows to fit. Shorten it.")
         require_known("column", self.group_by, self.source.columns)
-        require_within(len(self.group_by), 2, "subgroup columns", "Give --group-by one or two.")
+        require_within(len(self.group_by), 2, "subgroup columns", f"Give {option('group_by')} one or two.")
         return self
+
+    def _require_events(self) -> None:
+        """Refuse a target that is the same in so many rows that the training set has next to nothing to explain."""
+        y, training = self.prepared.design[self.target], self.prepared.design[self.target][self.in_train]
+        usual = training.median()
+        is_event = ~is_constant(np.minimum(y, usual), np.maximum(y, usual))
+        events, in_training = is_event.sum(), is_event[self.in_train].sum()
+        if in_training < FEWEST_EVENTS:
+            raise InputError(
+                f"The target {self.target!r} is {usual:g} in all but {count(events, 'row')}. The book needs at least "
+                f"{FEWEST_EVENTS} other values among its training rows, and has {in_training}. Use a longer table or "
+                "another target; `r2rmse compare` needs no test set, and can still run."
+            )
+
+    @cached_property
+    def _as_read(self) -> Prepared:
+        return prepared_for(self.parameters, self.source, codes=True)
+
+    @cached_property
+    def _powers(self) -> dict[str, int]:
+        """The power of ten in which each column of extreme size is counted."""
+        return rescaling.exponents(self._as_read.design) | rescaling.exponents(self._as_read.table)
 
     @cached_property
     def prepared(self) -> Prepared:
         """The columns in use and how each was treated. Dummies are named by code, as in the R chapter."""
-        return prepared_for(self.parameters, self.source, codes=True)
+        prepared = _without_copies(self._as_read)
+        table, design = (rescaling.rescaled(each, self._powers) for each in (prepared.table, prepared.design))
+        return replace(prepared, table=table, design=design)
+
+    @property
+    def copies(self) -> int:
+        """How many rows are left out as exact copies of an earlier one."""
+        return len(self._as_read.design) - len(self.prepared.design)
+
+    @property
+    def target_scale(self) -> float:
+        """How many of the file's units one ``unit`` is: one, unless the target is of extreme size."""
+        return 10.0 ** self._powers.get(self.target, 0)
+
+    @property
+    def remarks(self) -> list[str]:
+        """What was done to the table. Once ``columns`` lists what to use, the rest of the file goes unnamed."""
+        left_out = {name: each.note for name, each in self.prepared.columns.items() if each.role == "ignored"}
+        if self.parameters.columns:
+            said = [f"The run leaves out {count(len(left_out), 'other column')}."] if left_out else []
+        else:
+            reasons = [f"{name!r} is left out: {note}." for name, note in left_out.items() if note != UNUSED]
+            said = [*self.prepared.notes, *reasons]
+        if self.copies:
+            said.append(
+                f"Rows that are exact copies of an earlier one are left out ({self.copies:,} of them), "
+                "so that no model is tested on a row that it has seen."
+            )
+        return said + [f"{name!r} is counted in units of 1e{power}." for name, power in self._powers.items()]
+
+    @property
+    def warnings(self) -> list[str]:
+        """What would make every result worthless."""
+        return warnings_about(complete_rows(self._as_read), self.target)
+
+    @property
+    def shows_rows(self) -> bool:
+        """Whether a page may show single rows: those of a named table, or a user's on request."""
+        return self.parameters.show_rows or not self.parameters.file
+
+    @cached_property
+    def rare_levels(self) -> dict[tuple[str, str], str]:
+        """A stand-in for each (column, level) of a user's table that has too few rows to be named."""
+        if not self.parameters.file:
+            return {}
+        found = privacy.rare_levels(complete_rows(self.prepared))
+        # A formula can also make a category, of numbers. Each of its levels has at least the rows of its dummies.
+        categories = self.prepared.table.select_dtypes("category").columns
+        rows: dict[tuple[str, str], int] = {}
+        for name, feature in self.prepared.features.items():
+            for source, level in feature.parts:
+                if level is not None and source not in categories:
+                    in_dummy = int(np.count_nonzero(self.prepared.design[name]))
+                    rows[source, level] = max(rows.get((source, level), 0), in_dummy)
+        return found | {part: "a rare value" for part in rows if rows[part] < privacy.FEWEST_SHOWN}
+
+    def is_rare(self, term: str) -> bool:
+        """Whether a feature of a user's table singles out so few rows that its coefficient would describe them."""
+        column = self.prepared.design[term]
+        others = len(column) - column.value_counts().max()
+        return bool(self.parameters.file) and others < privacy.FEWEST_SHOWN
 
     @cached_property
     def design(self) -> pd.DataFrame:
@@ -214,18 +317,17 @@ class Study:
         return usual or sorted(balance, key=lambda name: (balance[name] > 0.9, min(distinct[name], 5)))[:2]
 
     def subgroups(self) -> pd.Series:
-        """A label for each test row. Numbers are cut at their median, and rare levels are pooled."""
-        complete = self.prepared.table.notna().all(axis=1).to_numpy()
+        """A label for each test row. Numbers are cut at their median, and small groups are pooled."""
         labels = []
         for name in self.group_by:
-            column = self.source[name][complete][~self.in_train]
+            column = self.source[name].loc[self.test.index]
             if column.nunique() > 4 and column.dtype.kind in "fiuM":
                 text = pd.Series(np.where(column > column.median(), "high", "low"), column.index)
             else:
                 text = column.astype("str").str.removesuffix(".0")
                 text = text.where(text.isin(text.value_counts().index[: 4 if text.nunique() < 5 else 2]), "other")
             labels.append(f"{self.label(name)}: " + text.where(column.notna(), "missing"))
-        return labels[0].str.cat(labels[1:], sep="\n") if labels[1:] else labels[0]
+        return privacy.pool_small(labels[0].str.cat(labels[1:], sep="\n") if labels[1:] else labels[0])
 
     def entry(self, column: str) -> dict[str, Any]:
         """What the codebook says of a column; nothing for a user's file."""
@@ -235,9 +337,11 @@ class Study:
         """A column or feature in words."""
         feature = self.prepared.features.get(name)
         parts = feature.parts if feature else [(name, None)]
-        return " × ".join(
-            self.entry(column).get("label", column) + ("" if level is None else f": {level}") for column, level in parts
-        )
+        words = []
+        for column, level in parts:
+            label = self.entry(column).get("label", column)
+            words.append(label if level is None else f"{label}: {self.rare_levels.get((column, level), level)}")
+        return " × ".join(words)
 
     def describe(self, terms: Iterable[str], most: int = 12) -> str:
         """A formula in words."""
@@ -252,7 +356,8 @@ class Study:
     @property
     def unit(self) -> str:
         """The target's own unit."""
-        return unit_of(self.parameters) or f"units of {self.outcome}"
+        unit = unit_of(self.parameters) or f"units of {self.outcome}"
+        return f"× 1e{self._powers[self.target]} {unit}" if self.target in self._powers else unit
 
     def measured(self, what: str) -> str:
         """An axis label for an error in the target's own unit."""

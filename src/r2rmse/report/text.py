@@ -90,6 +90,19 @@ def count(n: float, noun: str, plural: str | None = None) -> str:
     return f"{int(n):,} {noun if n == 1 else plural or noun + 's'}"
 
 
+def terms_kept(size: float, capped: float) -> str:
+    """The average size of a rule's models, given the share of them that were stopped by a cap.
+
+    >>> terms_kept(7.26, 0), terms_kept(40, 1)
+    ('7.3 terms', 'at least 40.0 terms (it reaches the cap on the search in every trial)')
+    """
+    if not capped:
+        return f"{fixed(size, 1)} terms"
+    share = "under 1%" if capped < 0.01 else "over 99%" if capped > 0.99 else percent(capped)
+    trials = "every trial" if capped == 1 else f"{share} of trials"
+    return f"at least {fixed(size, 1)} terms (it reaches the cap on the search in {trials})"
+
+
 def join(items: Iterable[object], word: str = "and") -> str:
     """A list as in a sentence.
 
