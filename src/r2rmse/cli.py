@@ -2,13 +2,14 @@
 
 import argparse
 import json
-import signal
 import sys
 from collections.abc import Iterable, Sequence
+from contextlib import suppress
 from pathlib import Path
 from typing import Any, get_origin
 
-from r2rmse.errors import InputError, RunError, flag, naming_flags, unknown
+from r2rmse.console import stopping_tidily, write_in_any_encoding
+from r2rmse.errors import OUT_OF_MEMORY, InputError, RunError, flag, naming_flags, unknown
 from r2rmse.parameters import COMPARING, SWEEPING, Parameters, read_config, validate
 from r2rmse.report.text import printable
 
@@ -21,6 +22,8 @@ def _add_parameters(parser: argparse.ArgumentParser, names: Iterable[str]) -> No
         options: dict[str, Any] = {}
         if get_origin(field.annotation) is list:
             options = {"action": "append"} if name == "formula" else {"action": "extend", "nargs": "+"}
+        elif field.annotation is bool:
+            options = {"action": argparse.BooleanOptionalAction}
         default = f" (default {field.default})" if field.default else ""
         group.add_argument(flag(name), default=argparse.SUPPRESS, help=f"{field.description}{default}", **options)
 
@@ -60,7 +63,8 @@ def parser() -> argparse.ArgumentParser:
 
 def _parameters(arguments: argparse.Namespace) -> Parameters:
     """Flags override the parameter file."""
-    stored, recorded = read_config(arguments.config) if arguments.config else ({}, None)
+    comparing = arguments.command == "compare"
+    stored, recorded = read_config(arguments.config, comparing) if arguments.config else ({}, None)
     given = {name: value for name, value in vars(arguments).items() if name in Parameters.model_fields}
     parameters = validate(stored | given)
     if recorded and (parameters.file is None or parameters.file.is_file()):
@@ -105,8 +109,14 @@ def _run(arguments: argparse.Namespace) -> None:
         print(*handout(parameters, arguments.folder, arguments.key, arguments.jobs), sep="\n")
 
 
+def _complain(message: str) -> None:
+    with suppress(OSError):  # after a hang-up there is no terminal to write to
+        print("r2rmse:", "\n".join(map(printable, message.splitlines())), file=sys.stderr)
+
+
 def main(argv: Sequence[str] | None = None) -> int:
     """Run a command. Returns 0, or 1 if the work failed, 2 for bad input and 130 if interrupted."""
+    write_in_any_encoding()
     top = parser()
     arguments, extra = top.parse_known_args(argv)
     if arguments.version:
@@ -117,21 +127,19 @@ def main(argv: Sequence[str] | None = None) -> int:
     if arguments.command is None:
         top.print_help(sys.stderr)
         return 2
-    if hasattr(sys.stdout, "reconfigure"):
-        sys.stdout.reconfigure(errors="backslashreplace")
-    previous = signal.signal(signal.SIGTERM, signal.default_int_handler)
     try:
         if extra:
             names = {"compare": COMPARING, "sweep": SWEEPING}.get(arguments.command, Parameters.model_fields)
             raise unknown(f"{arguments.command} option", extra[0].split("=")[0], map(flag, names))
-        with naming_flags():
+        with naming_flags(), stopping_tidily():
             _run(arguments)
     except (InputError, RunError, OSError) as error:
-        print("r2rmse:", "\n".join(map(printable, str(error).splitlines())), file=sys.stderr)
+        _complain(str(error))
         return 2 if isinstance(error, InputError) else 1
+    except MemoryError:
+        _complain(OUT_OF_MEMORY)
+        return 1
     except KeyboardInterrupt as stop:
-        print(f"r2rmse: Interrupted{stop}.", file=sys.stderr)
+        _complain(f"Interrupted{stop}.")
         return 130
-    finally:
-        signal.signal(signal.SIGTERM, previous)
     return 0

@@ -24,25 +24,35 @@ from r2rmse.parameters import RUN_FORMAT, Parameters
 from r2rmse.plans import require_feasible
 from r2rmse.publish.execute import APPENDIX, execute, sources, tagged
 from r2rmse.publish.folders import staged
+from r2rmse.publish.privacy import drop_figure_data, publishable, tell_the_author
 from r2rmse.report.export import RESULTS_VARIABLE
 from r2rmse.study import open_study
 
 PACKAGES = ("r2rmse", "numpy", "pandas", "scipy", "statsmodels", "plotnine", "papermill", "jupyter-book")
 
 
-def run_record(parameters: Parameters, out: Path) -> str:
+def run_record(parameters: Parameters, data_checksum: str, out: Path) -> str:
     """The text of run.json. The path of a data file is relative to it."""
     values = parameters.model_dump(mode="json")
     if parameters.file:
-        values["data"] = Path(os.path.relpath(parameters.file.absolute(), out.resolve())).as_posix()
+        try:
+            values["data"] = Path(os.path.relpath(parameters.file.absolute(), out.resolve())).as_posix()
+        except ValueError:  # no relative path leads from one Windows drive to another
+            values["data"] = parameters.file.absolute().as_posix()
     versions = {"python": platform.python_version(), **{name: version(name) for name in PACKAGES}}
     record = {
         "format": RUN_FORMAT,
         "parameters": values,
-        "data_sha256": checksum(parameters.data),
+        "data_sha256": data_checksum,
         "versions": versions,
     }
     return json.dumps(record, indent=2) + "\n"
+
+
+def require_unchanged(parameters: Parameters, before: str) -> None:
+    """Each notebook reads the file for itself, so all must have found the same one."""
+    if checksum(parameters.data) != before:
+        raise RunError("The data changed while the notebooks ran, so nothing was written. Run the command again.")
 
 
 def runnable(notebooks: Mapping[str, NotebookNode]) -> dict[str, NotebookNode]:
@@ -87,15 +97,21 @@ def render(notebooks: Mapping[str, NotebookNode], html: Path) -> None:
 
 def build(parameters: Parameters, out: Path, jobs: int | None = None) -> Path:
     """Write the book into ``out``, and return its front page. On failure ``out`` is left as it was."""
-    require_feasible(open_study(parameters))
-    record, notebooks = run_record(parameters, out), sources()
+    study = open_study(parameters)
+    require_feasible(study)
+    published, data_checksum = publishable(study), checksum(parameters.data)
+    record, notebooks = run_record(parameters, data_checksum, out), sources()
     expected = ["run.json", "html/index.html", *(f"notebooks/{name}.ipynb" for name in notebooks)]
     with staged(out, "build", expected) as stage:
+        tell_the_author(study)
+        del study  # the kernels need the memory
         (stage / "results").mkdir()
         environment = {RESULTS_VARIABLE: str(stage / "results")}
-        fresh = execute(
-            runnable(notebooks), parameters, jobs, environment, lambda: import_module("jupyter_book.sphinx")
-        )
+        fresh = execute(runnable(notebooks), published, jobs, environment, lambda: import_module("jupyter_book.sphinx"))
+        require_unchanged(parameters, data_checksum)
+        if parameters.file:
+            for notebook in fresh.values():
+                drop_figure_data(notebook)
         if APPENDIX in fresh:
             (note,) = tagged(fresh[APPENDIX], "stored-run")
             note.source = "CDC's files were at hand, so this page was **computed afresh** for this build."

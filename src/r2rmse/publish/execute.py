@@ -4,7 +4,6 @@ import ast
 import logging
 import os
 import queue
-import shutil
 import subprocess
 import sys
 import tempfile
@@ -22,12 +21,13 @@ from joblib import cpu_count
 from jupyter_client.kernelspec import KernelSpecManager
 from jupyter_client.manager import KernelManager
 from nbformat import NotebookNode
+from papermill.translators import translate_parameters
 
 from r2rmse.data.nhanes import cdc_folder
-from r2rmse.errors import RunError
+from r2rmse.errors import OUT_OF_MEMORY, RunError
 from r2rmse.locations import NAMED_TABLES, SOURCES
 from r2rmse.parameters import Parameters
-from r2rmse.progress import QUIET_VARIABLE, bar
+from r2rmse.progress import bar
 
 APPENDIX = "appendix_replication"
 
@@ -53,11 +53,25 @@ def declared(notebook: NotebookNode) -> dict[str, Any]:
 
 
 def _injected(notebook: NotebookNode, parameters: Parameters) -> dict[str, Any]:
-    """The values that differ from the notebook's own. A file goes by its name alone."""
+    """The values that differ from the notebook's own."""
     values = parameters.model_dump(mode="json")
-    if file := parameters.file:
-        values["data"] = f"./{file.name}" if file.name in NAMED_TABLES else file.name
     return {name: values[name] for name, default in declared(notebook).items() if values[name] != default}
+
+
+def show_parameters(notebook: NotebookNode, parameters: Parameters) -> None:
+    """Write these parameters into an executed notebook. A file goes by its name alone, never its folder."""
+    if file := parameters.file:
+        parameters = parameters.changed(data=f"./{file.name}" if file.name in NAMED_TABLES else file.name)
+    for cell in tagged(notebook, "injected-parameters"):
+        cell.source = translate_parameters("python3", "python", _injected(notebook, parameters))
+
+
+def _cause(error: Exception) -> str:
+    """Why a notebook failed."""
+    name = getattr(error, "ename", "")
+    if "MemoryError" in name:
+        return f"{OUT_OF_MEMORY} Each notebook that runs at once holds a copy, so also try --jobs 1."
+    return f"{name}: {getattr(error, 'evalue', '')}".strip() if name else str(error).strip()
 
 
 def _without_run_details(notebook: NotebookNode) -> NotebookNode:
@@ -123,6 +137,8 @@ def execute(
     """Executed copies of the notebooks. No kernel outlives the call, however it ends."""
     for name in ("papermill", "papermill.translators", "traitlets"):
         logging.getLogger(name).setLevel(logging.CRITICAL)
+    if parameters.file:  # read where it lies, so that no copy can be left behind
+        parameters = parameters.changed(data=parameters.file.absolute())
     waiting: queue.SimpleQueue[str] = queue.SimpleQueue()
     for name in reversed(list(notebooks)):  # the later chapters are the longer ones
         waiting.put(name)
@@ -139,8 +155,8 @@ def execute(
                 try:
                     done[name] = kernel.run(notebooks[name], _injected(notebooks[name], parameters))
                 except Exception as error:
-                    cause = f"{error.ename}: {error.evalue}" if hasattr(error, "ename") else str(error)  # type: ignore[attr-defined]
-                    raise RunError(f"The notebook {name} failed. {cause.strip()}") from error
+                    raise RunError(f"The notebook {name} failed. {_cause(error)}") from error
+                show_parameters(done[name], parameters)
                 del running[kernel]
                 shown.update()
 
@@ -150,10 +166,8 @@ def execute(
         bar("Notebooks", len(notebooks), delay=0) as shown,
         ThreadPoolExecutor(len(kernels)) as pool,
     ):
-        if parameters.file:
-            shutil.copyfile(parameters.file, Path(folder, parameters.file.name))
         places = {"IPYTHONDIR": str(Path(folder, ".ipython")), "R2RMSE_DATA_DIR": str(cdc_folder())}
-        variables = {**os.environ, **threads, **places, QUIET_VARIABLE: "1", **environment}
+        variables = {**os.environ, **threads, **places, **environment}
         try:
             for kernel in kernels:
                 kernel.start_kernel(cwd=folder, env=variables, stdout=sys.__stderr__, stderr=subprocess.DEVNULL)

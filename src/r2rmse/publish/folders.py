@@ -9,10 +9,11 @@ import json
 import signal
 import tempfile
 import threading
-from collections.abc import Iterable, Iterator
-from contextlib import contextmanager, suppress
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 
+from r2rmse.console import STOPS
 from r2rmse.errors import InputError, listing
 
 LEDGER = ".r2rmse-files.json"
@@ -23,7 +24,8 @@ def files_in(folder: Path) -> list[str]:
     return sorted(path.relative_to(folder).as_posix() for path in folder.rglob("*") if path.is_file())
 
 
-def _checksum(path: Path) -> str | None:
+def checksum(path: Path) -> str | None:
+    """The SHA-256 of an ordinary file."""
     return hashlib.sha256(path.read_bytes()).hexdigest() if path.is_file() and not path.is_symlink() else None
 
 
@@ -39,14 +41,14 @@ def record(out: Path, command: str, names: Iterable[str], keep: bool = False) ->
     """Note that ``command`` made these files, and with ``keep`` also those that it had made before."""
     ledger = _ledger(out)
     earlier = ledger.get(command, {}) if keep else {}
-    ledger[command] = earlier | {name: _checksum(out / name) or "" for name in names}
+    ledger[command] = earlier | {name: checksum(out / name) or "" for name in names}
     (out / LEDGER).write_text(json.dumps(ledger, indent=0), encoding="utf-8")
 
 
 def _ours(out: Path, command: str) -> set[str]:
     made = _ledger(out).get(command, {})
     inside = (name for name in made if (out / name).resolve().is_relative_to(out.resolve()))
-    return {name for name in inside if _checksum(out / name) == made[name]}
+    return {name for name in inside if checksum(out / name) == made[name]}
 
 
 def require_free(out: Path, names: Iterable[str], ours: Iterable[str] = ()) -> None:
@@ -64,13 +66,27 @@ def require_free(out: Path, names: Iterable[str], ours: Iterable[str] = ()) -> N
 @contextmanager
 def _uninterrupted() -> Iterator[None]:
     """Ignore Ctrl-C for the few milliseconds in which old files give way to new."""
-    stops = (signal.SIGINT, signal.SIGTERM) if threading.current_thread() is threading.main_thread() else ()
+    stops = STOPS if threading.current_thread() is threading.main_thread() else []
     handlers = {stop: signal.signal(stop, signal.SIG_IGN) for stop in stops}
     try:
         yield
     finally:
         for stop, handler in handlers.items():
             signal.signal(stop, handler)
+
+
+def write_all_or_none(files: Mapping[Path, bytes]) -> None:
+    """Write new files. If one cannot be written, the others and the folders made for them are removed."""
+    with _uninterrupted(), ExitStack() as undo:
+        for path, content in files.items():
+            for folder in reversed(path.absolute().parents):
+                if not folder.exists():
+                    folder.mkdir()
+                    undo.callback(folder.rmdir)
+            path.touch(exist_ok=False)
+            undo.callback(path.unlink)
+            path.write_bytes(content)
+        undo.pop_all()
 
 
 @contextmanager

@@ -1,19 +1,23 @@
 """`r2rmse handout`: the chapters without solutions or outputs, and a key for the teacher."""
 
 import re
-import shutil
 from pathlib import Path
 
+import nbformat
 from nbformat import NotebookNode
 
-from r2rmse.errors import InputError
+from r2rmse.data.columns import as_numbers
+from r2rmse.data.sources import checksum
+from r2rmse.errors import InputError, option
 from r2rmse.parameters import Parameters
 from r2rmse.plans import require_feasible
-from r2rmse.publish.build import write_notebooks
-from r2rmse.publish.execute import execute, sources, tagged
-from r2rmse.publish.folders import require_free
+from r2rmse.publish.build import require_unchanged
+from r2rmse.publish.execute import execute, show_parameters, sources, tagged
+from r2rmse.publish.folders import require_free, write_all_or_none
+from r2rmse.publish.privacy import publishable, tell_the_author
 from r2rmse.report.exercises import seal
-from r2rmse.study import open_study
+from r2rmse.report.export import to_csv
+from r2rmse.study import Study, open_study
 
 _EXERCISE = re.compile(r"\*\*Exercise (\d+\.\d+)")
 _STUB = """from r2rmse.notebook import check
@@ -43,30 +47,60 @@ def _for_student(notebook: NotebookNode) -> list[str]:
     return key
 
 
+def _copy_of_table(study: Study, file: Path) -> tuple[str, bytes]:
+    """The name and contents of a file with only the columns in use."""
+    wanted = {*study.prepared.table.columns, *study.group_by}
+    table = study.source[[name for name in study.source if name in wanted]]
+    table[study.target] = as_numbers(table[study.target])  # a labelled scale would come back as words
+    table.attrs = {}
+    if file.suffix.lower() == ".csv":
+        text = table.to_csv(index=False, lineterminator="\n")
+        if text == to_csv(table):  # it holds nothing that a spreadsheet would run
+            return file.name, text.encode()
+    return f"{file.stem}.parquet", table.to_parquet(index=False)  # this keeps types and the order of levels
+
+
+def _table_for_students(study: Study, folder: Path) -> tuple[Parameters, dict[Path, bytes]]:
+    """The parameters that the students' notebooks show, and the file, if any, that goes with them."""
+    parameters = publishable(study)
+    file = parameters.file
+    if file is None:
+        return parameters, {}
+    if file.resolve().is_relative_to(folder.resolve()):
+        is_all_in_use = study.source.shape[1] == study.prepared.table.shape[1] and not study.prepared.notes
+        if is_all_in_use and file.resolve().parent == folder.resolve():
+            return parameters, {}  # it is already beside the notebooks
+        raise InputError(f"{file.name} lies in {folder}, so all of it would be handed out. Move it out of that folder.")
+    name, content = _copy_of_table(study, file)
+    parameters = parameters.changed(data=name, decimal=None, delimiter=None, encoding=None, sheet=None)
+    return parameters, {folder / name: content}
+
+
 def handout(parameters: Parameters, folder: Path, key: Path | None = None, jobs: int | None = None) -> list[Path]:
-    """Write the student's folder and, outside it, the key. No existing file is ever replaced."""
-    require_feasible(open_study(parameters))
+    """Write the student's folder and, outside it, the key. No file is replaced, and a failure leaves none."""
+    study = open_study(parameters)
+    require_feasible(study)
     key = key or folder.resolve().with_name(f"{folder.resolve().name}-key.md")
     if key.resolve().is_relative_to(folder.resolve()):
-        raise InputError("The key would be handed out with the notebooks. Give --key a path outside the folder.")
+        raise InputError(f"The key would be handed out with the notebooks. Give {option('key')} a path outside them.")
     chapters = {name: notebook for name, notebook in sources().items() if tagged(notebook, "solution")}
-    data = parameters.file
-    if data and data.resolve() == (folder / data.name).resolve():
-        data = None  # it is already beside the notebooks
+    data_checksum = checksum(parameters.data)
+    shown, files = _table_for_students(study, folder)
 
     def require_room() -> None:
-        require_free(folder, [*(f"{name}.ipynb" for name in chapters), *([data.name] if data else [])])
+        require_free(folder, [*(f"{name}.ipynb" for name in chapters), *(path.name for path in files)])
         require_free(key.parent, [key.name])
 
     require_room()
-    notebooks = execute(chapters, parameters, jobs)
+    tell_the_author(study)
+    notebooks = execute(chapters, publishable(study), jobs)
+    require_unchanged(parameters, data_checksum)
+    require_room()
     lines = [f"# Answer key for seed {parameters.seed}"]
     for name, notebook in notebooks.items():
         lines += [f"## {name}", *_for_student(notebook)]
-    require_room()
-    key.parent.mkdir(parents=True, exist_ok=True)
-    key.write_text("\n\n".join(lines) + "\n", encoding="utf-8")
-    write_notebooks(notebooks, folder)
-    if data:
-        shutil.copyfile(data, folder / data.name)
+        show_parameters(notebook, shown)
+        files[folder / f"{name}.ipynb"] = f"{nbformat.writes(notebook)}\n".encode()
+    files[key] = ("\n\n".join(lines) + "\n").encode()
+    write_all_or_none(files)
     return [folder, key]

@@ -60,15 +60,15 @@ def _without_thebe(app: Sphinx, page: str, template: str, context: dict[str, Any
         context[key][:] = [each for each in context[key] if "thebe" not in f"{each.filename}{each.attributes}".lower()]
 
 
-def _stamps(app: Sphinx) -> dict[str, int]:
+def _contents(app: Sphinx) -> dict[str, str | None]:
     html = Path(app.outdir)
-    return {name: (html / name).stat().st_ctime_ns for name in folders.files_in(html)}
+    return {name: folders.checksum(html / name) for name in folders.files_in(html)}
 
 
 def setup(app: Sphinx) -> dict[str, Any]:
     """Sphinx's entry point."""
     app.setup_extension("sphinx_multitoc_numbering")  # chapter numbers run on across parts
-    before = _stamps(app)
+    before = _contents(app)
 
     def finish(app: Sphinx, error: Exception | None) -> None:
         if error is None and app.builder.format == "html":
@@ -76,7 +76,7 @@ def setup(app: Sphinx) -> dict[str, Any]:
             assert spec and spec.origin
             shutil.copyfile(next(Path(spec.origin).parent.rglob(MATHJAX)), html / "_static" / MATHJAX)
             # Plain `jupyter-book build .` shares _build/html with `r2rmse build`, which must know these files.
-            made = [f"{html.name}/{name}" for name, stamp in _stamps(app).items() if before.get(name) != stamp]
+            made = [f"{html.name}/{name}" for name, now in _contents(app).items() if before.get(name) != now]
             folders.record(html.parent, "build", made, keep=True)
 
     app.connect("config-inited", _configure)

@@ -1,0 +1,46 @@
+"""Keep out of published notebooks what the run knows of a user's file, but a reader should not."""
+
+import sys
+
+from nbformat import NotebookNode
+
+from r2rmse.data.columns import resolve
+from r2rmse.data.privacy import FEWEST_SHOWN
+from r2rmse.errors import InputError
+from r2rmse.parameters import Parameters
+from r2rmse.report.text import printable
+from r2rmse.study import Study
+
+
+def publishable(study: Study) -> Parameters:
+    """Parameters that give the same study, but name only the columns in use."""
+    parameters, prepared = study.parameters, study.prepared
+    if not parameters.file:
+        return parameters
+    for column, level in sorted(prepared.named_levels & study.rare_levels.keys()):
+        raise InputError(
+            f"A formula names the level {level!r} of {column!r}, which has fewer than {FEWEST_SHOWN} rows and "
+            f"so may not appear in a notebook. Write its dummy as {column}.{level} instead."
+        )
+    in_use = [*prepared.table.columns, *study.group_by]
+    return parameters.changed(
+        columns=list(prepared.table.columns.drop(study.target)),
+        exclude=[],
+        include=[name for name in resolve(parameters.include, study.source.columns) if name in in_use],
+        categorical=[name for name in resolve(parameters.categorical, study.source.columns) if name in in_use],
+        formula=prepared.spelt_out,
+    )
+
+
+def tell_the_author(study: Study) -> None:
+    """Print the remarks that the pages leave out, and the warnings."""
+    for line in [*study.remarks, *(f"Warning: {each}" for each in study.warnings)]:
+        print(printable(line), file=sys.stderr)
+
+
+def drop_figure_data(notebook: NotebookNode) -> None:
+    """A figure's text form is there for nbval, and gives the exact extremes of its data."""
+    for cell in notebook.cells:
+        for output in cell.get("outputs", []):
+            if "image/png" in output.get("data", {}):
+                output.data["text/plain"] = "Figure"
