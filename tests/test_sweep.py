@@ -1,12 +1,16 @@
 import os
 import socket
+import subprocess
+import sys
+import time
+from contextlib import ExitStack
 
 import pandas as pd
 import pytest
-from distributed import LocalCluster
+from distributed import Client, LocalCluster
 
 from r2rmse.parameters import validate
-from r2rmse.publish import sweep
+from r2rmse.publish import cluster, sweep
 from r2rmse.stats.showdown import showdown
 from r2rmse.study import open_study
 
@@ -14,10 +18,14 @@ GRID = ["sweep", "--repeats", 3, "--vary", "seed=1,2,3", "--vary", "folds=5,10"]
 
 
 def test_results_do_not_depend_on_the_workers(tmp_path, cli):
-    with LocalCluster(n_workers=2, threads_per_worker=1, host="127.0.0.1", dashboard_address=None) as cluster:
-        ways = {"one": ["--jobs", 1], "two": ["--jobs", 2], "dask": ["--scheduler", cluster.scheduler_address]}
+    with LocalCluster(n_workers=2, threads_per_worker=1, host="127.0.0.1", dashboard_address=None) as local:
+        ways = {
+            "one": ["--jobs", 1],
+            "two": ["--jobs", 2],
+            "dask": ["--scheduler", local.scheduler_address, "--jobs", 1],
+        }
         assert [cli(*GRID, "--out", tmp_path / name, *flags)[0] for name, flags in ways.items()] == [0] * 3
-        assert len(cluster.scheduler.workers) == 2 and cluster.scheduler.n_tasks > 0
+        assert len(local.scheduler.workers) == 2 and local.scheduler.n_tasks > 0
     first, *others = (pd.read_csv(tmp_path / name / "sweep.csv") for name in ways)
     for other in others:
         pd.testing.assert_frame_equal(first, other, rtol=1e-10)
@@ -37,12 +45,11 @@ def test_a_failed_point_loses_no_other(small, tmp_path, cli):
 
 
 def test_a_dead_worker_loses_only_its_point(monkeypatch):
-    def deadly(number, table, parameters):
-        return os._exit(1) if number == 1 else (number, {"difference": number})
+    def deadly(table, parameters):
+        return os._exit(1) if parameters.seed == 1 else {"difference": parameters.seed}
 
     monkeypatch.setattr(sweep, "run_point", deadly)
-    with sweep._workers(2, None):
-        rows = sweep.run_points(pd.DataFrame(), [validate({})] * 4)
+    rows = sweep.run_points(pd.DataFrame(), [validate({"seed": seed}) for seed in range(4)], jobs=2)
     assert [row.get("difference") for row in rows] == [0, None, 2, 3] and "died" in rows[1]["error"]
 
 
@@ -58,3 +65,85 @@ def test_an_absent_scheduler_is_explained(tmp_path, cli):
         closed.bind(("127.0.0.1", 0))
         status, _, message = cli(*GRID, "--out", tmp_path, "--scheduler", f"127.0.0.1:{closed.getsockname()[1]}")
     assert status == 2 and "No Dask scheduler" in message
+
+
+def test_an_empty_scheduler_address_does_not_mean_this_machine(tmp_path, cli):
+    status, _, message = cli(*GRID, "--out", tmp_path, "--scheduler", "")
+    assert status == 2 and "--scheduler is empty" in message
+
+
+@pytest.fixture
+def start(tmp_path):
+    """Start `dask scheduler` or `dask worker` on loopback, with or without our package."""
+    with socket.socket() as free:
+        free.bind(("127.0.0.1", 0))
+        port = free.getsockname()[1]
+    places = {
+        "scheduler": ["--port", str(port), "--no-dashboard", "--dashboard-address", "127.0.0.1:0"],
+        "worker": [
+            f"127.0.0.1:{port}",
+            "--no-nanny",
+            "--nthreads",
+            "1",
+            "--no-dashboard",
+            "--local-directory",
+            tmp_path,
+        ],
+    }
+    with ExitStack() as stack:
+
+        def start(role, has_package=True):
+            block = "" if has_package else "sys.modules['r2rmse'] = None"
+            code = f"import sys; from dask.__main__ import main\n{block}\nmain()"
+            line = [sys.executable, "-c", code, role, "--host", "127.0.0.1", *places[role]]
+            process = stack.enter_context(subprocess.Popen(line, stderr=subprocess.DEVNULL))
+            stack.callback(process.kill)
+            with Client(start.address, timeout=60, set_as_default=False) as client:
+                client.wait_for_workers(1, 60) if role == "worker" else None
+            return process
+
+        start.address = f"127.0.0.1:{port}"
+        yield start
+
+
+def test_the_scheduler_does_not_need_our_package(tmp_path, cli, start):
+    start("scheduler", has_package=False)
+    start("worker")
+    assert cli(*GRID, "--out", tmp_path, "--scheduler", start.address)[0] == 0
+    assert pd.read_csv(tmp_path / "sweep.csv").difference.notna().sum() == 6
+
+
+def test_workers_without_our_package_or_none_at_all_are_explained(tmp_path, cli, start, monkeypatch):
+    monkeypatch.setattr(cluster, "WORKER_WITHIN", 1)
+    start("scheduler")
+    status, _, message = cli(*GRID, "--out", tmp_path, "--scheduler", start.address)
+    assert status == 1 and "no worker" in message
+    start("worker", has_package=False)
+    status, _, message = cli(*GRID, "--out", tmp_path, "--scheduler", start.address)
+    assert status == 1 and "Install the same r2rmse on every worker" in message
+
+
+def test_a_lost_scheduler_is_explained(tmp_path, start):
+    scheduler = start("scheduler")
+    line = [sys.executable, "-m", "r2rmse", *map(str, GRID), "--out", tmp_path / "out", "--scheduler", start.address]
+    with subprocess.Popen(line, stderr=subprocess.PIPE, text=True) as process:
+        with Client(start.address, set_as_default=False) as client:
+            while process.poll() is None and not client.run_on_scheduler(
+                lambda dask_scheduler: len(dask_scheduler.tasks)
+            ):
+                time.sleep(0.1)
+        scheduler.kill()
+        message = process.communicate(timeout=120)[1]
+    assert process.returncode == 1 and "was lost" in message and "Traceback" not in message
+    assert not (tmp_path / "out").exists()
+
+
+def test_a_sweep_reports_errors_in_the_targets_own_units(small, tmp_path, cli):
+    for name, unit in {"plain": 1, "huge": 1e80}.items():
+        small.assign(y=small.y * unit).to_csv(tmp_path / "t.csv", index=False)
+        flags = ["--data", tmp_path / "t.csv", "--target", "y", "--formula", ". - b", "--formula", "g", "--jobs", 1]
+        assert cli("sweep", "--vary", "seed=1,2", "--repeats", 2, "--out", tmp_path / name, *flags)[0] == 0
+    plain, huge = (
+        pd.read_csv(tmp_path / name / "sweep.csv")[["rmse_pick_test_rmse", "high"]] for name in ("plain", "huge")
+    )
+    pd.testing.assert_frame_equal(huge / 1e80, plain)

@@ -1,9 +1,9 @@
 """`r2rmse sweep`: the showdown at every point of a grid of parameters."""
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Generator, Iterator, Sequence
 from concurrent.futures import BrokenExecutor
-from contextlib import contextmanager
+from contextlib import closing, suppress
 from itertools import product
 from pathlib import Path
 from typing import Any
@@ -12,14 +12,16 @@ import joblib
 import pandas as pd
 
 from r2rmse import limits
-from r2rmse.errors import InputError, RunError, require_known
+from r2rmse.errors import OUT_OF_MEMORY, InputError, RunError, naming_flags, require_known
 from r2rmse.parameters import Parameters
 from r2rmse.progress import bar
+from r2rmse.publish.cluster import on_cluster
 from r2rmse.publish.folders import staged
+from r2rmse.publish.privacy import tell_the_author
 from r2rmse.report.export import to_csv
 from r2rmse.stats.inference import judge
 from r2rmse.stats.showdown import showdown
-from r2rmse.study import Study, read
+from r2rmse.study import Study, prepared_for, read
 
 VARIABLE = ("seed", "folds", "repeats", "train_share", "margin")
 COLUMNS = ["adj_r2_pick", "rmse_pick", "adj_r2_pick_test_rmse", "rmse_pick_test_rmse", "difference", "low", "high"]
@@ -45,72 +47,68 @@ def grid(parameters: Parameters, specifications: Sequence[str]) -> tuple[list[st
     return list(axes), [parameters.changed(**dict(zip(axes, values))) for values in product(*axes.values())]
 
 
-def run_point(number: int, table: pd.DataFrame, parameters: Parameters) -> tuple[int, dict[str, Any]]:
+def run_point(table: pd.DataFrame, parameters: Parameters) -> dict[str, Any]:
     """One row of the result. A failure becomes that row's ``error``."""
     try:
-        study = Study(parameters, table, standardize=False).checked()
-        result = showdown(study.train, study.test, study.target, study.formulas, study.scores)
+        with naming_flags():  # a worker does not know that it serves a command
+            study = Study(parameters, table, standardize=False).checked()
+            result = showdown(study.train, study.test, study.target, study.formulas, study.scores)
+    except InputError as error:
+        return {"error": str(error)}
     except Exception as error:
-        return number, {"error": str(error) if isinstance(error, InputError) else repr(error)}
-    gap = result.difference
+        return {"error": OUT_OF_MEMORY if isinstance(error, MemoryError) else repr(error)}
+    gap, rmse = result.difference.times(study.target_scale), result.rmse * study.target_scale
     picks = [study.describe(study.formulas[model_id - 1], most=limits.FEATURES) for model_id in result.model_ids]
     winner = "neither" if not gap.excludes_zero else "RMSE pick" if gap.estimate > 0 else "Adjusted R² pick"
     values = [
         *picks,
-        *result.rmse,
+        *rmse,
         gap.estimate,
         gap.low,
         gap.high,
         winner,
-        judge(gap, parameters.margin * result.rmse.min()),
+        judge(gap, parameters.margin * rmse.min()),
         result.tie_rule,
     ]
-    return number, dict(zip(COLUMNS, values))
+    return dict(zip(COLUMNS, values))
 
 
-@contextmanager
-def _workers(jobs: int | None, scheduler: str | None) -> Iterator[None]:
-    if scheduler is None:
-        with joblib.parallel_config(n_jobs=jobs or -1):
-            yield
-        return
-    try:
-        from distributed import Client
-    except ImportError:
-        raise InputError('--scheduler needs Dask. In the checkout, run: pip install ".[dask]"') from None
-    try:
-        client = Client(scheduler, timeout=10)
-    except (OSError, ValueError) as error:
-        raise InputError(f"No Dask scheduler answers at {scheduler} ({error}). Check the address.") from None
-    with client, joblib.parallel_config("dask", n_jobs=jobs or -1):
-        yield
+def _locally(table: pd.DataFrame, points: Sequence[Parameters], jobs: int | None) -> Generator[tuple[int, Any]]:
+    """Each point's position and row as it ends; None for a point that kills its process."""
+    waiting = set(range(len(points)))
+
+    def numbered(number: int, point: Parameters) -> tuple[int, dict[str, Any]]:
+        return number, run_point(table, point)
+
+    def attempt(numbers: list[int]) -> Iterator[tuple[int, Any]]:
+        # By default joblib would put a copy of a large table in a temporary folder.
+        parallel = joblib.Parallel(jobs or -1, return_as="generator_unordered", max_nbytes=None)
+        with suppress(BrokenExecutor):
+            for number, row in parallel(joblib.delayed(numbered)(number, points[number]) for number in numbers):
+                waiting.remove(number)
+                yield number, row
+
+    yield from attempt(sorted(waiting))
+    for number in sorted(waiting):  # a worker died and took its batch along: find out which point
+        yield from attempt([number])
+        if number in waiting:
+            yield number, None
 
 
-def run_points(table: pd.DataFrame, points: Sequence[Parameters]) -> list[dict[str, Any]]:
+def run_points(
+    table: pd.DataFrame, points: Sequence[Parameters], jobs: int | None = None, scheduler: str | None = None
+) -> list[dict[str, Any]]:
     """Every point's row, in order."""
-    rows: dict[int, dict[str, Any]] = {}
-
-    def attempt(numbers: Sequence[int]) -> bool:
-        tasks = (joblib.delayed(run_point)(number, table, points[number]) for number in numbers)
-        try:
-            for number, row in joblib.Parallel(return_as="generator_unordered")(tasks):
-                rows[number] = row
-                shown.update()
-        except Exception as error:
-            if not isinstance(error, BrokenExecutor) and type(error).__name__ != "KilledWorker":
-                raise
-            return False
-        return True
-
-    with bar("Sweep", len(points)) as shown:
-        if not attempt(range(len(points))):  # a worker died and took its batch along: find out which point
-            for number in [number for number in range(len(points)) if number not in rows]:
-                if not attempt([number]):
-                    rows[number] = {"error": "The worker died, perhaps for lack of memory."}
+    finished = _locally(table, points, jobs) if scheduler is None else on_cluster(scheduler, run_point, table, points)
+    rows = {}
+    with bar("Sweep", len(points)) as shown, closing(finished):
+        for number, row in finished:
+            rows[number] = row or {"error": "The worker died, perhaps for lack of memory."}
+            shown.update()
     return [rows[number] for number in range(len(points))]
 
 
-def _draw(results: pd.DataFrame, names: list[str], unit: str, path: Path) -> None:
+def _draw(results: pd.DataFrame, names: list[str], unit: str, scale: float, path: Path) -> None:
     import plotnine as p9
 
     from r2rmse.report import figures
@@ -118,6 +116,7 @@ def _draw(results: pd.DataFrame, names: list[str], unit: str, path: Path) -> Non
 
     labels = [", ".join(f"{name} {row[name]}" for name in names) for row in results.to_dict("records")]
     shown = results.assign(point=range(len(results))).dropna(subset="difference")
+    shown[["difference", "low", "high"]] /= scale
     shown["finalists"] = shown.tie_rule.map({False: "each metric's leader", True: "same leader: tie rule"})
     labelled = range(0, len(results), -(-len(results) // 40))
     colours = {"Adjusted R² pick": figures.BLUE, "RMSE pick": figures.ORANGE, "neither": figures.GREY}
@@ -151,18 +150,20 @@ def sweep(
     names, points = grid(parameters, specifications)
     study = Study(parameters, read(parameters))
     # Workers get only the columns in use, already typed, and need no access to the file.
-    table = study.prepared.table
-    points = [point.changed(exclude=[], categorical=[], group_by=[], include=list(table)) for point in points]
+    prepared = prepared_for(parameters, study.source, codes=True)
+    table = prepared.table
+    settled = {"columns": [], "exclude": [], "categorical": [], "group_by": [], "formula": prepared.spelt_out}
+    points = [point.changed(**settled, include=list(table)) for point in points]
     with staged(out, "sweep", ["sweep.csv", "sweep.png"]) as stage:
-        with _workers(jobs, scheduler):
-            rows = run_points(table, points)
+        tell_the_author(study)
+        rows = run_points(table, points, jobs, scheduler)
         settings = pd.DataFrame([{name: getattr(point, name) for name in names} for point in points])
         results = settings.join(pd.DataFrame(rows, columns=COLUMNS))
         failures = results.error.dropna()
         if len(failures) == len(results):
             raise InputError(f"Every point failed. The first: {failures.iloc[0]}")
         (stage / "sweep.csv").write_text(to_csv(results), encoding="utf-8")
-        _draw(results, names, study.unit, stage / "sweep.png")
+        _draw(results, names, study.unit, study.target_scale, stage / "sweep.png")
     if len(failures):
         raise RunError(
             f"{len(failures)} of {len(results)} points failed; the others are in {out / 'sweep.csv'}. "
