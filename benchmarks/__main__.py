@@ -5,10 +5,11 @@ import os
 import platform
 from importlib.metadata import version
 
-from benchmarks import survey, targets
+from benchmarks import intervals, survey, targets
 
 JOBS = {job.__name__: (targets.HEADINGS, job) for job in targets.JOBS}
 JOBS |= {"sizes": (survey.SIZE_HEADINGS, survey.sizes), "growth": (survey.GROWTH_HEADINGS, survey.growth)}
+JOBS["intervals"] = (intervals.HEADINGS, intervals.intervals)
 
 parser = argparse.ArgumentParser(prog="python -m benchmarks", description="Time r2rmse beside its peers.")
 parser.add_argument("jobs", nargs="*", help=f"any of {', '.join(JOBS)}; by default all")
