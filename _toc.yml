@@ -33,6 +33,8 @@ parts:
   - caption: Guide
     chapters:
       - file: book/guide/your-data
+      - file: book/guide/files
+      - file: book/guide/formulas
       - file: book/guide/commands
       - file: book/guide/parameters
       - file: book/guide/python

@@ -68,7 +68,7 @@ def test_the_guide_states_every_parameter_limit_and_marker():
         assert field.description in line and (not field.default or f"`{field.default}`" in line)
     page = (GUIDE / "limits.md").read_text(encoding="utf-8")
     assert all(f"{value:,}" in page for name, value in vars(limits).items() if name.isupper())
-    page = (GUIDE / "your-data.md").read_text(encoding="utf-8")
+    page = (GUIDE / "files.md").read_text(encoding="utf-8")
     assert all(f"`{marker}`" in page for marker in MISSING if marker != ".")
 
 
