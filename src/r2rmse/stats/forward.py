@@ -36,13 +36,13 @@ class Doubts:
 
 def _best_column(with_target: Array, squares: Array, usable: Array) -> Array:
     """The predictor that explains most of what is left of the target, in each table."""
-    gains = with_target**2 / np.where(usable, squares, 1)
-    gains = np.where(usable, gains, -np.inf)[:, 1:-1]
-    best = gains.max(axis=1, keepdims=True).clip(min=0)
+    gains = np.divide(with_target**2, squares, out=np.full(squares.shape, -np.inf), where=usable)
+    gains[:, 0] = gains[:, -1] = -np.inf
+    best = np.maximum(gains[np.arange(len(gains)), gains.argmax(axis=1)], 0)  # quicker than max on a short axis
     # After a near-perfect term, gains that are nearly equal can still leave very different errors.
-    scale = np.clip(squares[:, -1:] - best, TRUST * best, best)
-    good_enough = gains >= best - TIE * scale
-    return 1 + good_enough.argmax(axis=1)
+    remaining = np.maximum(squares[:, -1] - best, TRUST * best)
+    good_enough = best - TIE * np.minimum(remaining, best)
+    return (gains[:, 1:-1] >= good_enough[:, None]).argmax(axis=1) + 1
 
 
 def _weights(recipes: Array, along: Array) -> Array:
@@ -65,13 +65,15 @@ def by_products(gram: Array, steps: int, select: bool) -> tuple[Path, Doubts]:
     left = squares.copy()  # each column's sum of squares, less what is explained
     floor = TRUST * squares
     with_target = gram[:, -1].copy()
-    order = np.empty((tables, steps + 1), int)
+    order = np.full((tables, steps + 1), PAD)
     usable_steps = np.zeros((tables, m), int)
     for step in range(steps + 1):
         usable = left > floor
         usable_steps += usable
         pivot = _best_column(with_target, left, usable) if select and step else np.full(tables, step)
         taken = usable[each, pivot]
+        if not taken.any():
+            continue
         row = rows[:, step]
         row[:, :m] = gram[each, pivot]
         row[each, m + pivot] = 1
@@ -114,34 +116,38 @@ def by_orthogonalisation(columns: Array, rounding: Array, steps: int, select: bo
     basis = np.zeros((tables, steps + 1, n + steps + 1))
     along = np.zeros((tables, steps + 1))
 
-    def what_is_left() -> tuple[Array, Array]:
-        squares = np.einsum("tmn,tmn->tm", values, values)
-        doubts = rounding + (np.abs(parts) @ chosen_rounding)[:, :, 0]
+    def what_is_left(which: slice) -> tuple[Array, Array]:
+        """The sum of squares of some columns, and whether that is more than rounding."""
+        squares = np.einsum("tmn,tmn->tm", values[:, which], values[:, which])
+        doubts = rounding[:, which] + (np.abs(parts[:, which]) @ chosen_rounding)[:, :, 0]
         return squares, squares > doubts**2
 
-    squares, usable = what_is_left()
     for step in range(steps + 1):
-        pivot = np.full(tables, step)
         if select and step:
-            usable = usable & usable[:, -1:]
+            squares, usable = what_is_left(slice(None))
+            usable &= usable[:, -1:]
             pivot = _best_column((values @ values[:, -1, :, None])[:, :, 0], squares, usable)
-        taken = usable[each, pivot]
+            square, taken = squares[each, pivot], usable[each, pivot]
+        else:
+            squares, usable = what_is_left(slice(step, step + 1))
+            pivot, square, taken = np.full(tables, step), squares[:, 0], usable[:, 0]
         if not taken.any():
             continue
         unit = vectors[each, pivot]
         unit[:, n + step] = 1
-        unit /= np.sqrt(np.where(taken, squares[each, pivot], np.inf))[:, None]
-        shares = values @ unit[:, :n, None]
-        vectors[:, :, : n + step + 1] -= shares * unit[:, None, : n + step + 1]
+        unit /= np.sqrt(np.where(taken, square, np.inf))[:, None]
+        still_open = slice(None) if select else slice(step, None)
+        shares = values[:, still_open] @ unit[:, :n, None]
+        vectors[:, still_open, : n + step + 1] -= shares * unit[:, None, : n + step + 1]
         vectors[each[taken], pivot[taken]] = 0
         chosen[each, step, pivot] = taken
         chosen_rounding[:, step, 0] = rounding[each, pivot]
         basis[:, step], along[:, step] = unit, shares[:, -1, 0]
-        squares, usable = what_is_left()
     order = np.where(chosen.any(axis=2), chosen.argmax(axis=2) - 1, PAD)
     recipes = basis[:, :, n:] @ chosen
     weights = _weights(recipes, along)
     # Large recipes cancel in the weights and leave their rounding. The residuals that they give show how much.
     still_along = weights @ columns @ basis[:, :, :n].transpose(0, 2, 1)
     weights -= np.tril(still_along) @ recipes
-    return Path(order[:, 1:], weights, recipes, ~usable[:, -1])
+    _, target_remains = what_is_left(slice(-1, None))
+    return Path(order[:, 1:], weights, recipes, ~target_remains[:, 0])

@@ -20,9 +20,9 @@ class Samples:
     rows: Array  #: (tables, n, m): an intercept, the predictors and the target
     offset: Array  #: (tables, m): the length of what was subtracted from each column
 
-    def products(self, which: Array | slice = slice(None)) -> Array:
-        """Each table's cross-products over some of its rows."""
-        rows = self.rows[:, which]
+    def products(self, which: Array | None = None) -> Array:
+        """Each table's cross-products over the rows of a mask, or over all."""
+        rows = self.rows if which is None else self.rows.compress(which, axis=1)
         return rows.transpose(0, 2, 1) @ rows
 
 
@@ -35,7 +35,8 @@ def _rightly_set_aside(samples: Samples, training: Array, rounding: Array, doubt
     for split in np.flatnonzero(aside.any(axis=(1, 2))):
         some, columns = np.flatnonzero(aside[split].any(axis=1)), aside[split].any(axis=0)
         weights = remainders[split, some][:, columns]
-        left = weights @ samples.rows[some].transpose(0, 2, 1)
+        rows = samples.rows if len(some) == tables else samples.rows[some]
+        left = weights @ rows.transpose(0, 2, 1)
         squares = left**2 @ training[split]
         allowed = (np.abs(weights) @ rounding[split, some, :, None])[:, :, 0]
         too_much = aside[split, some][:, columns] & ~(squares <= allowed**2)
@@ -76,13 +77,16 @@ def whole_paths(samples: Samples, gram: Array, steps: int, select: bool = True) 
 def holdout_sse(samples: Samples, held: Array, gram: Array, path: Path) -> Array:
     """Each model's SSE by (split, table, size) on the rows ``held``, whose cross-products are ``gram``."""
     weights = path.weights.reshape(*gram.shape[:2], *path.weights.shape[1:])
-    sse = np.einsum("stkm,stkm->stk", weights @ gram, weights)
-    subtracted = (weights**2 @ np.einsum("stii->sti", gram)[..., None])[..., 0]
-    doubtful = ~(sse > TRUST * subtracted).all(axis=2)
+    if held.sum(axis=1).max() <= gram.shape[-1]:  # the rows are then smaller than their cross-products
+        sse, doubtful = np.empty(weights.shape[:3]), np.ones(gram.shape[:2], bool)
+    else:
+        sse = np.einsum("stkm,stkm->stk", weights @ gram, weights)
+        subtracted = (weights**2 @ np.einsum("stii->sti", gram)[..., None])[..., 0]
+        doubtful = ~(sse > TRUST * subtracted).all(axis=2)
     for split in np.flatnonzero(doubtful.any(axis=1)):
         some = doubtful[split]
-        errors = weights[split, some] @ samples.rows[some][:, held[split]].transpose(0, 2, 1)
-        sse[split, some] = (errors**2).sum(axis=2)
+        errors = weights[split, some] @ samples.rows.compress(held[split], axis=1)[some].transpose(0, 2, 1)
+        sse[split, some] = np.einsum("tkn,tkn->tk", errors, errors)
     return sse
 
 
@@ -94,13 +98,17 @@ def leave_one_out_squares(samples: Samples, path: Path, squares: Array) -> Array
     """
     tables, n, m = samples.rows.shape
     steps = path.order.shape[1]
-    basis = samples.rows @ path.recipes.transpose(0, 2, 1)
-    slack = 1 - basis**2 @ np.tri(steps + 1).T
-    left_out = squares / np.maximum(slack, TRUST) ** 2
+    slack = np.empty_like(squares)
+    so_far = np.triu(np.ones((steps + 1, steps + 1)))
+    for part in slices(n, max(1, BATCH_CELLS // (4 * m))):  # in pieces, to stay in cache
+        basis = samples.rows[:, part] @ path.recipes.transpose(0, 2, 1)
+        slack[:, part] = 1 - basis**2 @ so_far
+    alone_table, alone_row = np.nonzero(slack[:, :, -1] < TRUST)
+    slack[alone_table, alone_row] = 1
+    left_out = np.divide(squares, np.square(slack, out=slack), out=slack)  # in place, since they are large
 
     columns = np.column_stack([np.zeros(tables, int), path.order + 1, np.full(tables, m - 1)])
     in_use = np.pad(path.order != PAD, [(0, 0), (1, 1)], constant_values=True)
-    alone_table, alone_row = np.nonzero(slack[:, :, -1] < TRUST)
     for batch in slices(len(alone_row), max(1, BATCH_CELLS // (n * steps))):
         table, row = alone_table[batch], alone_row[batch]
         each = np.arange(len(row))

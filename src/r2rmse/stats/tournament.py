@@ -27,7 +27,8 @@ def _centred(samples: Array) -> tuple[Samples, Array]:
     tables, n, m = samples.shape
     centre = np.zeros((tables, m + 1))
     centre[:, 1:] = np.median(samples[:, :9], axis=1)  # a data value, so a constant becomes 0
-    rows = np.ones((tables, n, m + 1))
+    rows = np.empty((tables, n, m + 1))
+    rows[:, :, 0] = 1
     np.subtract(samples, centre[:, None, 1:], out=rows[:, :, 1:])
     return Samples(rows, np.abs(centre) * n**0.5), centre
 
@@ -36,7 +37,10 @@ def _nested_sse(samples: Samples, folds: Array, steps: int) -> tuple[Array, Arra
     """Holdout SSE by (table, repeat, fold, size), selecting afresh in each fold; and each table's cross-products."""
     repeats, v = len(folds), int(folds.max())
     held = np.concatenate([repeat == np.arange(1, v + 1)[:, None] for repeat in folds])
-    held_gram = np.stack([samples.products(rows) for rows in held])
+    tables, _, m = samples.rows.shape
+    held_gram = np.empty((len(held), tables, m, m))
+    for split, rows in enumerate(held):
+        held_gram[split] = samples.products(rows)
     # Adding up the other folds, unlike subtracting this one, loses nothing to an outlier that is held out.
     train_gram = ((1 - np.eye(v)) @ held_gram.reshape(repeats, v, -1)).reshape(held_gram.shape)
     path = paths.fit_paths(samples, ~held, train_gram, steps)
@@ -64,9 +68,11 @@ def contest(tables: Array, folds: Array, origin: Array | float = 0) -> Array:
 
     path = paths.whole_paths(samples, gram, steps)
     size = np.column_stack([np.zeros(count, int), np.cumsum(path.order != PAD, axis=1)])
-    squares = (samples.rows @ path.weights.transpose(0, 2, 1)) ** 2
-    sse = squares.sum(axis=1)
-    loo_rmse = np.sqrt(paths.leave_one_out_squares(samples, path, squares).mean(axis=1))
+    residuals = samples.rows @ path.weights.transpose(0, 2, 1)
+    squares = np.square(residuals, out=residuals)
+    sse = np.einsum("tns->ts", squares)
+    left_out = paths.leave_one_out_squares(samples, path, squares)
+    loo_rmse = np.sqrt(np.einsum("tns->ts", left_out) / n)
 
     full = paths.whole_paths(samples, gram, m - 1, select=False)
     full_sse = ((samples.rows @ full.weights[:, -1, :, None]) ** 2).sum(axis=1)
@@ -135,7 +141,7 @@ def tournament(
         models, errors = [], []
         for count in batches(trials, n, values.shape[1], repeats * int(dealt.max())):
             training = np.array([rng.choice(len(values), n, replace=False) for _ in range(count)])
-            models.append(contest(values[training], dealt, origin))
+            models.append(contest(values.take(training, axis=0), dealt, origin))
             for weights, rows in zip(models[-1], training):
                 residuals = with_one @ weights.T
                 residuals[rows] = 0
