@@ -154,25 +154,26 @@ class Study:
             )
 
     @cached_property
-    def _as_read(self) -> Prepared:
+    def as_read(self) -> Prepared:
+        """The columns in use, before copies are left out or any column is rescaled."""
         return prepared_for(self.parameters, self.source, codes=True)
 
     @cached_property
     def _powers(self) -> dict[str, int]:
         """The power of ten in which each column of extreme size is counted."""
-        return rescaling.exponents(self._as_read.design) | rescaling.exponents(self._as_read.table)
+        return rescaling.exponents(self.as_read.design) | rescaling.exponents(self.as_read.table)
 
     @cached_property
     def prepared(self) -> Prepared:
         """The columns in use and how each was treated. Dummies are named by code, as in the R chapter."""
-        prepared = _without_copies(self._as_read)
+        prepared = _without_copies(self.as_read)
         table, design = (rescaling.rescaled(each, self._powers) for each in (prepared.table, prepared.design))
         return replace(prepared, table=table, design=design)
 
     @property
     def copies(self) -> int:
         """How many rows are left out as exact copies of an earlier one."""
-        return len(self._as_read.design) - len(self.prepared.design)
+        return len(self.as_read.design) - len(self.prepared.design)
 
     @property
     def target_scale(self) -> float:
@@ -198,7 +199,7 @@ class Study:
     @property
     def warnings(self) -> list[str]:
         """What would make every result worthless."""
-        return warnings_about(complete_rows(self._as_read), self.target)
+        return warnings_about(complete_rows(self.as_read), self.target)
 
     @property
     def shows_rows(self) -> bool:

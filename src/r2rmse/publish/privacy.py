@@ -1,8 +1,7 @@
 """Keep out of published notebooks what the run knows of a user's file, but a reader should not."""
 
 import sys
-
-from nbformat import NotebookNode
+from typing import TYPE_CHECKING
 
 from r2rmse.data.columns import resolve
 from r2rmse.data.privacy import FEWEST_SHOWN
@@ -11,13 +10,17 @@ from r2rmse.parameters import Parameters
 from r2rmse.report.text import printable
 from r2rmse.study import Study
 
+if TYPE_CHECKING:  # a sweep's workers need not wait for it
+    from nbformat import NotebookNode
+
 
 def publishable(study: Study) -> Parameters:
     """Parameters that give the same study, but name only the columns in use."""
     parameters, prepared = study.parameters, study.prepared
     if not parameters.file:
         return parameters
-    for column, level in sorted(prepared.named_levels & study.rare_levels.keys()):
+    if rare := prepared.named_levels & study.rare_levels.keys():
+        column, level = min(rare)
         raise InputError(
             f"A formula names the level {level!r} of {column!r}, which has fewer than {FEWEST_SHOWN} rows and "
             f"so may not appear in a notebook. Write its dummy as {column}.{level} instead."
@@ -38,7 +41,7 @@ def tell_the_author(study: Study) -> None:
         print(printable(line), file=sys.stderr)
 
 
-def drop_figure_data(notebook: NotebookNode) -> None:
+def drop_figure_data(notebook: "NotebookNode") -> None:
     """A figure's text form is there for nbval, and gives the exact extremes of its data."""
     for cell in notebook.cells:
         for output in cell.get("outputs", []):

@@ -21,7 +21,7 @@ from r2rmse.publish.privacy import tell_the_author
 from r2rmse.report.export import to_csv
 from r2rmse.stats.inference import judge
 from r2rmse.stats.showdown import showdown
-from r2rmse.study import Study, prepared_for, read
+from r2rmse.study import Study, read
 
 VARIABLE = ("seed", "folds", "repeats", "train_share", "margin")
 COLUMNS = ["adj_r2_pick", "rmse_pick", "adj_r2_pick_test_rmse", "rmse_pick_test_rmse", "difference", "low", "high"]
@@ -150,9 +150,8 @@ def sweep(
     names, points = grid(parameters, specifications)
     study = Study(parameters, read(parameters))
     # Workers get only the columns in use, already typed, and need no access to the file.
-    prepared = prepared_for(parameters, study.source, codes=True)
-    table = prepared.table
-    settled = {"columns": [], "exclude": [], "categorical": [], "group_by": [], "formula": prepared.spelt_out}
+    table, formulas = study.as_read.table, study.as_read.spelt_out
+    settled = {"columns": [], "exclude": [], "categorical": [], "group_by": [], "formula": formulas}
     points = [point.changed(**settled, include=list(table)) for point in points]
     with staged(out, "sweep", ["sweep.csv", "sweep.png"]) as stage:
         tell_the_author(study)
