@@ -95,7 +95,7 @@ def test_show_rows_brings_the_first_rows_back_and_nothing_else(workbook, tmp_pat
 def test_a_formula_may_not_carry_a_rare_level_into_the_notebooks(workbook, tmp_path, cli):
     flags = ["--target", "y", "--formula", 'dose + I(town == "Zanzibar")', "--out", tmp_path / "out"]
     status, _, message = cli("build", "--data", workbook, *flags)
-    assert status == 2 and "town.Zanzibar" in message
+    assert status == 2 and "fewer than 5 rows" in message and "town.Zanzibar" in message
 
 
 @pytest.fixture

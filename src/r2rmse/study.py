@@ -222,9 +222,8 @@ class Study:
                     rows[source, level] = max(rows.get((source, level), 0), in_dummy)
         return found | {part: "a rare value" for part in rows if rows[part] < privacy.FEWEST_SHOWN}
 
-    def is_rare(self, term: str) -> bool:
+    def is_rare(self, column: pd.Series) -> bool:
         """Whether a feature of a user's table singles out so few rows that its coefficient would describe them."""
-        column = self.prepared.design[term]
         others = len(column) - column.value_counts().max()
         return bool(self.parameters.file) and others < privacy.FEWEST_SHOWN
 
