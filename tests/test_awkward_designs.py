@@ -1,7 +1,7 @@
 """Every path to a score, against one plain fit on each training set in exact arithmetic."""
 
 from functools import cache
-from itertools import combinations
+from itertools import combinations, product
 
 import numpy as np
 import pandas as pd
@@ -10,7 +10,7 @@ from oracles import awkward_table, exact_fit, exact_sse
 
 from conftest import FAULTS
 from r2rmse import best_subsets, compare, cross_validate, encode, fit, repeated_folds
-from r2rmse.stats import metrics, rules, selection
+from r2rmse.stats import metrics, paths, rules, selection
 from r2rmse.stats.crossval import pooled
 from r2rmse.stats.inference import paired_t, pearson
 from r2rmse.stats.tournament import contest, standings, tournament
@@ -125,6 +125,27 @@ def test_every_path_agrees_with_the_plain_fit(seed, monkeypatch):
     low, high = np.array([plain.nested(plain.forward, size, splits) for size in range(6)]).transpose(1, 0, 2)
     sizes = np.minimum(np.arange(6), longest)
     assert low.sum(axis=1)[sizes == len(terms["cv_rmse"])].min() <= high.sum(axis=1).min() * (1 + 1e-6)
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_forward_selection_on_more_columns_than_rows(seed, monkeypatch):
+    monkeypatch.setattr(paths, "BATCH_CELLS", 2000)  # several batches
+    n, width, steps = 16, 30, 12
+    tables = np.random.default_rng(seed).normal(size=(2, n, width + 2))
+    tables[:, :, 0] = 1
+    training = np.arange(n) % 8 != np.arange(3)[:, None]
+    samples = paths.Samples(tables, np.zeros((2, width + 2)))
+    path = paths.fit_paths(samples, training, np.array([samples.products(rows) for rows in training]), steps)
+    for (rows, table), order, weights in zip(product(training, tables), path.order, path.weights, strict=True):
+        chosen = [0]
+        for step in range(steps):
+            others = [j for j in range(1, width + 1) if j not in chosen]
+            fits = {j: np.linalg.lstsq(table[rows][:, [*chosen, j]], table[rows, -1]) for j in others}
+            best = min(fits, key=lambda j: fits[j][1][0])
+            chosen.append(best)
+            assert order[step] == best - 1
+            errors = table[:, -1] - table[:, chosen] @ fits[best][0]
+            assert table @ weights[step + 1] == pytest.approx(errors, **CLOSE)
 
 
 def test_a_rare_level_before_an_aliased_pair():

@@ -11,6 +11,8 @@ from r2rmse.stats.least_squares import Triangle, r_factor, rounding_length
 from r2rmse.stats.products import TRUST
 
 BATCH_CELLS = 2**17
+#: Past this many steps for each row, a wide table is fitted so closely that cross-products are not worth a try.
+NEARLY_SATURATED = 0.7
 
 
 @dataclass(frozen=True)
@@ -44,6 +46,19 @@ def _rightly_set_aside(samples: Samples, training: Array, rounding: Array, doubt
     return right.ravel()
 
 
+def _exact_paths(samples: Samples, training: Array, rounding: Array, which: Array, steps: int, select: bool) -> Path:
+    """The paths that ``which`` numbers, split by split, from the rows themselves."""
+    tables, n, m = samples.rows.shape
+    parts = []
+    for batch in slices(len(which), max(1, BATCH_CELLS // (n * m))):
+        split, table = np.divmod(which[batch], tables)
+        rows = samples.rows[table] * training[split, :, None]
+        if n > m:
+            rows = r_factor(rows)
+        parts.append(forward.by_orthogonalisation(rows.transpose(0, 2, 1), rounding[split, table], steps, select))
+    return Path(**{name: np.concatenate([getattr(part, name) for part in parts]) for name in vars(parts[0])})
+
+
 def fit_paths(samples: Samples, training: Array, gram: Array, steps: int, select: bool = True) -> Path:
     """The path on each training set of each table, split by split.
 
@@ -51,20 +66,19 @@ def fit_paths(samples: Samples, training: Array, gram: Array, steps: int, select
     """
     tables, n, m = samples.rows.shape
     rounding = rounding_length(np.sqrt(np.einsum("stii->sti", gram)), samples.offset)
+    if n < m and steps > NEARLY_SATURATED * n:
+        every_path = np.arange(len(training) * tables)
+        return _exact_paths(samples, training, rounding, every_path, steps, select)
     with np.errstate(all="ignore"):  # a singular system gives inf or NaN, and is then not trusted
         path, doubts = forward.by_products(gram.reshape(-1, m, m), steps, select)
         trusted = doubts.trusted
         if doubts.aside.any():
             trusted = trusted & _rightly_set_aside(samples, training, rounding, doubts)
     doubtful = np.flatnonzero(~trusted)
-    for batch in slices(len(doubtful), max(1, BATCH_CELLS // (n * m))):
-        split, table = np.divmod(doubtful[batch], tables)
-        rows = samples.rows[table] * training[split, :, None]
-        if n > m:
-            rows = r_factor(rows)
-        again = forward.by_orthogonalisation(rows.transpose(0, 2, 1), rounding[split, table], steps, select)
+    if len(doubtful):
+        again = _exact_paths(samples, training, rounding, doubtful, steps, select)
         for name, values in vars(again).items():
-            getattr(path, name)[doubtful[batch]] = values
+            getattr(path, name)[doubtful] = values
     return path
 
 
