@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 import r2rmse
-from r2rmse.stats.arrays import Array
+from r2rmse.kernels.arrays import Array
 from r2rmse.stats.folds import stream
 from r2rmse.stats.inference import Interval, mean_interval, rmse_difference
 

@@ -15,7 +15,7 @@ from sklearn.linear_model import LinearRegression
 from sklearn.model_selection import cross_validate
 from statsmodels.regression.linear_model import OLS
 
-from r2rmse.stats.arrays import Array
+from r2rmse.kernels.arrays import Array
 
 RSCRIPT = os.environ.get("RSCRIPT") or shutil.which("Rscript")
 

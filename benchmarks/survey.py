@@ -13,9 +13,9 @@ import rdata
 import r2rmse
 from benchmarks.targets import Row
 from benchmarks.timing import best, command, duration, peak_bytes, race, synthetic
+from r2rmse.analysis.tournament import tournament
 from r2rmse.locations import SOURCES
 from r2rmse.stats.folds import random_formulas, stream
-from r2rmse.stats.tournament import tournament
 
 SIZE_HEADINGS = ("Job, on 20 numeric and 2 categorical predictors", "1,000 rows", "100,000 rows")
 GROWTH_HEADINGS = ("Rows", "Repeats", "Formulas", "Time", "Peak allocation")

@@ -11,8 +11,8 @@ import pandas as pd
 import r2rmse
 from benchmarks import peers
 from benchmarks.timing import best, command, duration, peak_bytes, race, synthetic
-from r2rmse.search import count_formulas
-from r2rmse.stats.arrays import Array
+from r2rmse.analysis.every_formula import count_formulas
+from r2rmse.kernels.arrays import Array
 from r2rmse.stats.folds import random_formulas, stream
 
 HEADINGS = ("Job", "r2rmse", "Peer", "Peer's time", "Ratio", "Target")

@@ -10,10 +10,12 @@ from oracles import awkward_table, exact_fit, exact_sse
 
 from conftest import FAULTS
 from r2rmse import best_subsets, compare, cross_validate, encode, fit, repeated_folds
-from r2rmse.stats import metrics, paths, rules, selection
+from r2rmse.analysis.tournament import contest, standings, tournament
+from r2rmse.kernels import paths
+from r2rmse.models import subsets as subset_family
+from r2rmse.stats import metrics, rules
 from r2rmse.stats.crossval import pooled
 from r2rmse.stats.inference import paired_t, pearson
-from r2rmse.stats.tournament import contest, standings, tournament
 
 N, NAMES = 21, list("abcde")
 EVERY_ROW = frozenset(range(N))
@@ -102,7 +104,7 @@ def test_every_path_agrees_with_the_plain_fit(seed, monkeypatch):
     # The searches of `compare`, repeated in each fold.
     for method, search in [("exact", plain.best), ("forward", plain.forward)]:
         if method == "forward":
-            monkeypatch.setattr(selection, "QUICK_NODES", 0)
+            monkeypatch.setattr(subset_family, "QUICK_NODES", 0)
         result = compare(table, "y", include=NAMES, folds=3, repeats=1, seed=seed)
         assert result.method == method and len(result.leaderboard) == max(map(len, subsets)) + 1
         for size, cv_rmse in enumerate(result.leaderboard.cv_rmse[:-1], 1):
@@ -163,7 +165,7 @@ def test_forward_selection_finds_the_difference_of_two_epoch_times(tick, monkeyp
     played = tournament(table, "y", [200], trials=20, folds=5, repeats=1, seed=1)
     errors = standings(played.results, ["rows"], "test_rmse").set_index("rule").test_rmse
     assert errors[["Adjusted R²", "BIC", "Repeated k-fold", "Full model"]].tolist() == pytest.approx([0.1] * 4, rel=0.1)
-    monkeypatch.setattr(selection, "QUICK_NODES", 0)
+    monkeypatch.setattr(subset_family, "QUICK_NODES", 0)
     assert compare(table, "y").leaderboard.cv_rmse.min() == pytest.approx(0.1, rel=0.1)
 
 
@@ -206,7 +208,7 @@ def test_among_exact_fits_the_smallest_wins(seed, monkeypatch):
     table = pd.DataFrame(rng.normal(size=(40, 4)) + 10.0 ** rng.integers(0, 7), columns=list("abcd"))
     table["y"] = 0.3 * table.c + 0.1
     if seed % 2:
-        monkeypatch.setattr(selection, "QUICK_NODES", 0)
+        monkeypatch.setattr(subset_family, "QUICK_NODES", 0)
     for formulas in (None, ["a + b + c + d", "c + d", "c", "a + c"]):
         result = compare(table, "y", formulas, seed=seed)
         picked = {rule: result.leaderboard.formula[row] for rule, row in result.picks.items() if row is not None}

@@ -10,7 +10,7 @@ from oracles import lstsq_errors
 
 from conftest import command
 from r2rmse import compare, encode, repeated_folds
-from r2rmse.stats import selection
+from r2rmse.models import subsets
 
 
 @pytest.mark.parametrize(
@@ -70,7 +70,7 @@ def test_noise_does_not_beat_the_mean(features, method):
 
 
 def test_a_slow_exact_search_becomes_forward_selection(small, monkeypatch):
-    monkeypatch.setattr(selection, "QUICK_NODES", 0)
+    monkeypatch.setattr(subsets, "QUICK_NODES", 0)
     assert "forward selection" in " ".join(repr(compare(small, "y")).split())
 
 

@@ -6,7 +6,8 @@ from statsmodels.regression.linear_model import OLS
 from threadpoolctl import threadpool_limits
 
 from r2rmse import InputError, cross_validate, fit, repeated_folds
-from r2rmse.stats import crossval, least_squares, metrics, products
+from r2rmse.kernels import exact, products
+from r2rmse.stats import crossval, metrics
 from r2rmse.stats.crossval import pooled
 from r2rmse.stats.folds import initial_split, random_formulas, stream
 
@@ -74,7 +75,7 @@ def test_a_long_table_is_as_accurate_as_a_short_one(kind):
 def test_leave_one_out_shortcut_equals_refitting(kind):
     table = hard_table(kind, 3, n=16)
     values = table.to_numpy().T
-    (ours,) = least_squares.leave_one_out_rmse(values, least_squares.reduce(values), np.arange(5)[None])
+    (ours,) = exact.leave_one_out_rmse(values, exact.reduce(values), np.arange(5)[None])
     errors = [exact_scores(table, "abcde", np.arange(16) == row)[1] for row in range(16)]
     by_folds = pooled(cross_validate(table, "y", [list("abcde")], np.arange(1, 17))).cv_rmse[1]
     assert [ours, by_folds] == pytest.approx([np.sqrt(np.mean(np.square(errors)))] * 2, rel=1e-7)

@@ -13,9 +13,9 @@ import pytest
 
 from conftest import FAULTS, QUICK, command
 from r2rmse import load
+from r2rmse.analysis.study import open_study
 from r2rmse.publish import handout
 from r2rmse.publish.execute import tagged
-from r2rmse.study import open_study
 
 SECRETS = ["Zanzibar", "Aalborg", "hiv_status", "patient_name", "Payroll", "Ruritania", "unused_score"]
 #: Leading digits of the first row's values, which are also their columns' extremes.

@@ -9,8 +9,8 @@ import pytest
 from oracles import exact_fit, exact_sse
 
 import r2rmse
+from r2rmse.models.descent import descend
 from r2rmse.stats import inference, metrics
-from r2rmse.stats.descent import descend
 from r2rmse.stats.folds import initial_split
 
 

@@ -7,8 +7,8 @@ from oracles import HARD, exact_scores, hard_table, lstsq_errors
 
 import r2rmse
 from r2rmse import InputError, best_subsets, limits, repeated_folds
-from r2rmse.search import all_subsets
-from r2rmse.stats import bounding, enumeration
+from r2rmse.analysis.every_formula import all_subsets
+from r2rmse.kernels import bounding, enumeration
 
 
 def correlated(seed, n=60, p=9):

@@ -8,10 +8,10 @@ from scipy import stats
 from statsmodels.regression.linear_model import OLS
 
 from r2rmse import repeated_folds
+from r2rmse.analysis.showdown import finalists, top_formulas
+from r2rmse.analysis.tournament import contest, standings, tournament
+from r2rmse.models.descent import descend, network_table
 from r2rmse.stats import inference, rules, simulation
-from r2rmse.stats.descent import descend, network_table
-from r2rmse.stats.showdown import finalists, top_formulas
-from r2rmse.stats.tournament import contest, standings, tournament
 
 
 def picks_by_refitting(x, y, folds):

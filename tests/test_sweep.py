@@ -9,10 +9,10 @@ import pandas as pd
 import pytest
 from distributed import Client, LocalCluster
 
+from r2rmse.analysis.showdown import showdown
+from r2rmse.analysis.study import open_study
 from r2rmse.parameters import validate
 from r2rmse.publish import cluster, sweep
-from r2rmse.stats.showdown import showdown
-from r2rmse.study import open_study
 
 GRID = ["sweep", "--repeats", 3, "--vary", "seed=1,2,3", "--vary", "folds=5,10"]
 

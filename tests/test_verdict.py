@@ -10,8 +10,8 @@ from oracles import lstsq_errors
 
 from conftest import FAULTS
 from r2rmse import InputError, compare, cross_validate, load, repeated_folds
+from r2rmse.analysis.study import open_study
 from r2rmse.stats.inference import rmse_difference
-from r2rmse.study import open_study
 
 
 def noisy(seed, n=200):

@@ -4,14 +4,14 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from r2rmse.comparison import compare
+    from r2rmse.analysis.compare import compare
+    from r2rmse.analysis.every_formula import best_subsets
     from r2rmse.data.encoding import encode, factor_groups
     from r2rmse.data.sources import load
     from r2rmse.errors import InputError
-    from r2rmse.search import best_subsets
+    from r2rmse.kernels.exact import fit
     from r2rmse.stats.crossval import cross_validate
     from r2rmse.stats.folds import repeated_folds
-    from r2rmse.stats.least_squares import fit
 
 __all__ = [
     "InputError",
@@ -28,12 +28,12 @@ __all__ = [
 # Names are imported on first use, so that `r2rmse --help` does not wait for pandas.
 _HOMES = {
     "InputError": "errors",
-    "best_subsets": "search",
-    "compare": "comparison",
+    "best_subsets": "analysis.every_formula",
+    "compare": "analysis.compare",
     "cross_validate": "stats.crossval",
     "encode": "data.encoding",
     "factor_groups": "data.encoding",
-    "fit": "stats.least_squares",
+    "fit": "kernels.exact",
     "load": "data.sources",
     "repeated_folds": "stats.folds",
 }

@@ -85,8 +85,8 @@ def _run(arguments: argparse.Namespace) -> None:
     if getattr(arguments, "jobs", None) is not None and arguments.jobs < 1:
         raise InputError("--jobs must be at least 1.")
     if arguments.command == "compare":
-        from r2rmse.comparison import compare_table
-        from r2rmse.study import read, target_of
+        from r2rmse.analysis.compare import compare_table
+        from r2rmse.analysis.study import read, target_of
 
         target_of(parameters)
         result = compare_table(read(parameters), parameters)

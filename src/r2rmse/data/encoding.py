@@ -16,7 +16,7 @@ from r2rmse.data.formulas import Names, Term, Variable, parse, plain, spell_out
 from r2rmse.data.formulas.names import find_level
 from r2rmse.data.sources import from_frame
 from r2rmse.errors import InputError, option, require_known
-from r2rmse.stats.arrays import require_varying
+from r2rmse.kernels.arrays import require_varying
 
 FEWEST_ROWS = 3
 #: Between 2 to the minus this and 2 to this, sums of squares neither overflow nor vanish.

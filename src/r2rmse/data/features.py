@@ -18,7 +18,7 @@ from r2rmse.data.formulas.expressions import is_logical
 from r2rmse.data.formulas.margins import Margins
 from r2rmse.data.formulas.names import Source
 from r2rmse.errors import InputError, option
-from r2rmse.stats.arrays import Array
+from r2rmse.kernels.arrays import Array
 
 if TYPE_CHECKING:
     from r2rmse.data.formulas.spec import Computed

@@ -16,17 +16,17 @@ from pathlib import Path
 import nbformat
 from nbformat import NotebookNode
 
+from r2rmse.analysis.plans import require_feasible
+from r2rmse.analysis.study import open_study
 from r2rmse.data import nhanes
 from r2rmse.data.sources import checksum
 from r2rmse.errors import RunError
 from r2rmse.locations import SOURCES
 from r2rmse.parameters import RUN_FORMAT, Parameters
-from r2rmse.plans import require_feasible
 from r2rmse.publish.execute import APPENDIX, execute, sources, tagged
 from r2rmse.publish.folders import staged
 from r2rmse.publish.privacy import drop_figure_data, publishable, tell_the_author
 from r2rmse.report.export import RESULTS_VARIABLE
-from r2rmse.study import open_study
 
 PACKAGES = ("r2rmse", "numpy", "pandas", "scipy", "statsmodels", "plotnine", "papermill", "jupyter-book")
 

@@ -6,18 +6,18 @@ from pathlib import Path
 import nbformat
 from nbformat import NotebookNode
 
+from r2rmse.analysis.plans import require_feasible
+from r2rmse.analysis.study import Study, open_study
 from r2rmse.data.columns import as_numbers
 from r2rmse.data.sources import checksum
 from r2rmse.errors import InputError, option
 from r2rmse.parameters import Parameters
-from r2rmse.plans import require_feasible
 from r2rmse.publish.build import require_unchanged
 from r2rmse.publish.execute import execute, show_parameters, sources, tagged
 from r2rmse.publish.folders import require_free, write_all_or_none
 from r2rmse.publish.privacy import publishable, tell_the_author
 from r2rmse.report.exercises import seal
 from r2rmse.report.export import to_csv
-from r2rmse.study import Study, open_study
 
 _EXERCISE = re.compile(r"\*\*Exercise (\d+\.\d+)")
 _STUB = """from r2rmse.notebook import check

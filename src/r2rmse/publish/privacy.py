@@ -3,12 +3,12 @@
 import sys
 from typing import TYPE_CHECKING
 
+from r2rmse.analysis.study import Study
 from r2rmse.data.columns import resolve
 from r2rmse.data.privacy import FEWEST_SHOWN
 from r2rmse.errors import InputError
 from r2rmse.parameters import Parameters
 from r2rmse.report.text import printable
-from r2rmse.study import Study
 
 if TYPE_CHECKING:  # a sweep's workers need not wait for it
     from nbformat import NotebookNode

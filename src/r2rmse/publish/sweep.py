@@ -12,6 +12,8 @@ import joblib
 import pandas as pd
 
 from r2rmse import limits
+from r2rmse.analysis.showdown import showdown
+from r2rmse.analysis.study import Study, read
 from r2rmse.errors import OUT_OF_MEMORY, InputError, RunError, naming_flags, require_known
 from r2rmse.parameters import Parameters
 from r2rmse.progress import bar
@@ -20,8 +22,6 @@ from r2rmse.publish.folders import staged
 from r2rmse.publish.privacy import tell_the_author
 from r2rmse.report.export import to_csv
 from r2rmse.stats.inference import judge
-from r2rmse.stats.showdown import showdown
-from r2rmse.study import Study, read
 
 VARIABLE = ("seed", "folds", "repeats", "train_share", "margin")
 COLUMNS = ["adj_r2_pick", "rmse_pick", "adj_r2_pick_test_rmse", "rmse_pick_test_rmse", "difference", "low", "high"]

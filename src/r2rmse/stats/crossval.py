@@ -18,11 +18,11 @@ from numpy.typing import ArrayLike
 
 from r2rmse import limits
 from r2rmse.errors import InputError, require_known
-from r2rmse.stats import least_squares
-from r2rmse.stats.arrays import PAD, Array, extract, rescale_target, safe_unit, slices, used_columns
+from r2rmse.kernels import exact
+from r2rmse.kernels.arrays import PAD, Array, extract, rescale_target, safe_unit, slices, used_columns
+from r2rmse.kernels.products import TRUST, Products
 from r2rmse.stats.folds import checked_folds
 from r2rmse.stats.metrics import adjusted_r2, ratio, total_squares
-from r2rmse.stats.products import TRUST, Products
 
 BATCH_CELLS = 2**18
 PRODUCT_CELLS = 2**24
@@ -129,10 +129,10 @@ def _redo_in_own_basis(sums: Sums, values: Array, formulas: Array, folds: Array,
     numbers = np.flatnonzero(doubtful.any(axis=1))
     if len(numbers) >= doubtful.any(axis=0).sum():
         return  # one QR for each doubtful split is less work
-    triangle = least_squares.reduce(values)
+    triangle = exact.reduce(values)
     placed = triangle.place(values)
     for number in numbers:
-        basis = least_squares.basis_recipes(triangle, formulas[number]) @ placed
+        basis = exact.basis_recipes(triangle, formulas[number]) @ placed
         again = _from_products(Products(basis), np.arange(len(basis) - 1)[None], folds, labels, drop_absent=False)
         for name in ("sse_train", "sse_holdout", "rank"):
             np.copyto(getattr(sums, name)[number], getattr(again, name)[0], where=doubtful[number])
@@ -147,10 +147,10 @@ def _redo_from_rows(sums: Sums, values: Array, formulas: Array, folds: Array, la
         numbers = np.flatnonzero(doubtful[:, split])
         if len(numbers):
             used, own = used_columns(formulas[numbers])
-            triangle = least_squares.reduce(values[np.ix_(used, ~held)])
-            solved = least_squares.solve(triangle, own)
+            triangle = exact.reduce(values[np.ix_(used, ~held)])
+            solved = exact.solve(triangle, own)
             sums.sse_train[numbers, split], sums.rank[numbers, split] = solved.sse, solved.rank
-            sums.sse_holdout[numbers, split] = least_squares.holdout_sse(triangle, solved, values[np.ix_(used, held)])
+            sums.sse_holdout[numbers, split] = exact.holdout_sse(triangle, solved, values[np.ix_(used, held)])
 
 
 def split_sums(products: Products, formulas: Array, folds: Array, labels: Array) -> Sums:

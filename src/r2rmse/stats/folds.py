@@ -11,8 +11,8 @@ from numpy.typing import ArrayLike
 
 from r2rmse import limits
 from r2rmse.errors import InputError, option
+from r2rmse.kernels.arrays import Array
 from r2rmse.parameters import DEFAULT_SEED
-from r2rmse.stats.arrays import Array
 
 
 def require_whole(name: str, value: object, least: int) -> None:

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy.special import fdtrc, ndtri, stdtr, stdtrit
 
-from r2rmse.stats.arrays import Array, safe_unit
+from r2rmse.kernels.arrays import Array, safe_unit
 from r2rmse.stats.metrics import ratio, squared_correlation
 
 UPPER = 0.975

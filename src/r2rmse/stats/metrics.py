@@ -4,7 +4,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from r2rmse.errors import InputError
-from r2rmse.stats.arrays import Array, is_constant, safe_unit
+from r2rmse.kernels.arrays import Array, is_constant, safe_unit
 
 
 def ratio(top: ArrayLike, bottom: ArrayLike) -> Array:

@@ -3,8 +3,8 @@
 import numpy as np
 from numpy.typing import ArrayLike
 
-from r2rmse.stats.arrays import Array
-from r2rmse.stats.least_squares import Triangle, solve
+from r2rmse.kernels.arrays import Array
+from r2rmse.kernels.exact import Triangle, solve
 from r2rmse.stats.metrics import in_sample, mallows_cp, ratio
 
 LABELS = {

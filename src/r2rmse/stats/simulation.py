@@ -6,14 +6,14 @@ from itertools import product
 import numpy as np
 import pandas as pd
 
-from r2rmse.stats import least_squares
-from r2rmse.stats.arrays import Array, matrix, padded
+from r2rmse.analysis.tournament import batches, contest, tidy
+from r2rmse.kernels import exact
+from r2rmse.kernels.arrays import Array, matrix, padded
+from r2rmse.kernels.products import Products
 from r2rmse.stats.crossval import split_sums
 from r2rmse.stats.folds import deal, stream
 from r2rmse.stats.inference import mean_interval
 from r2rmse.stats.metrics import in_sample
-from r2rmse.stats.products import Products
-from r2rmse.stats.tournament import batches, contest, tidy
 
 
 def linear_truth(features: int, true_terms: int, signal: float, correlation: float) -> tuple[Array, Array]:
@@ -76,8 +76,8 @@ def known_truth(
 def noise_entries(design: pd.DataFrame, target: str, terms: Sequence[str], trials: int, seed: int) -> pd.DataFrame:
     """Offer a model ``trials`` columns of noise, one at a time: each one's t², and who admits it."""
     values = matrix(design, [*terms, target])
-    triangle, n = least_squares.reduce(values), len(design)
-    basis = least_squares.basis_recipes(triangle, np.arange(len(terms))) @ triangle.place(values)
+    triangle, n = exact.reduce(values), len(design)
+    basis = exact.basis_recipes(triangle, np.arange(len(terms))) @ triangle.place(values)
     sse, rank, rng = basis[-1] @ basis[-1], len(basis), stream(seed, "noise entries")
     gains = []
     for count in batches(trials, n, 1, 1):
@@ -99,10 +99,10 @@ def noise_path(
         np.insert(matrix(part, [*terms, target]), [-1], rng.normal(size=(most, len(part))), axis=0)
         for part in (train, test)
     )
-    triangle = least_squares.reduce(fitted)
-    solved = least_squares.solve(triangle, padded([range(len(terms) + k) for k in range(most + 1)]))
+    triangle = exact.reduce(fitted)
+    solved = exact.solve(triangle, padded([range(len(terms) + k) for k in range(most + 1)]))
     scores = in_sample(solved.sse, triangle.sst, len(train), solved.rank)
-    rmse = np.sqrt(least_squares.holdout_sse(triangle, solved, held) / len(test))
+    rmse = np.sqrt(exact.holdout_sse(triangle, solved, held) / len(test))
     return pd.DataFrame({"noise": range(most + 1), "r2": scores["r2"], "adj_r2": scores["adj_r2"], "rmse": rmse})
 
 

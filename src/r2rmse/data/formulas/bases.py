@@ -11,7 +11,7 @@ import pandas as pd
 
 from r2rmse.data.formulas.operations import State, defined, numbers
 from r2rmse.errors import InputError
-from r2rmse.stats.arrays import Array
+from r2rmse.kernels.arrays import Array
 
 CUBIC = 3
 #: A polynomial of which a smaller share is new is rounding error.

@@ -15,7 +15,7 @@ from r2rmse import limits
 from r2rmse.data.cells import level_name
 from r2rmse.data.formulas.names import find_level
 from r2rmse.errors import InputError, unknown
-from r2rmse.stats.arrays import Array
+from r2rmse.kernels.arrays import Array
 
 State = dict[str, Any]
 

@@ -23,7 +23,7 @@ from r2rmse.data.formulas.operations import defined
 from r2rmse.data.formulas.syntax import Constant
 from r2rmse.data.formulas.variables import Variable
 from r2rmse.errors import InputError
-from r2rmse.stats.arrays import Array
+from r2rmse.kernels.arrays import Array
 
 
 @dataclass(frozen=True)

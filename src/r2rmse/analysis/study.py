@@ -16,11 +16,11 @@ from r2rmse.data.encoding import Prepared, prepare, too_few_rows
 from r2rmse.data.sources import load
 from r2rmse.data.suspects import warnings_about
 from r2rmse.errors import InputError, option, require_known
+from r2rmse.kernels.arrays import Array, is_constant
 from r2rmse.limits import require_within
 from r2rmse.parameters import PREPARING, READING, Parameters, validate
 from r2rmse.report.text import count, shorten
 from r2rmse.stats import folds as draw
-from r2rmse.stats.arrays import Array, is_constant
 from r2rmse.stats.crossval import cross_validate, require_fits, require_pairable
 
 FEWEST_TRAINING_ROWS = 12

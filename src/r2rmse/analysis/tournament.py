@@ -6,11 +6,12 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from r2rmse.stats import paths, rules
-from r2rmse.stats.arrays import PAD, Array, is_constant, matrix, safe_unit
+from r2rmse.kernels import paths
+from r2rmse.kernels.arrays import PAD, Array, is_constant, matrix, safe_unit
+from r2rmse.kernels.paths import Samples
+from r2rmse.stats import rules
 from r2rmse.stats.folds import deal, fold_sizes, stream
 from r2rmse.stats.metrics import ratio
-from r2rmse.stats.paths import Samples
 
 LONGEST_PATH = 40
 BATCH_CELLS = 2**20

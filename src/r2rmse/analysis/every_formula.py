@@ -10,10 +10,10 @@ from numpy.typing import ArrayLike
 
 from r2rmse import limits
 from r2rmse.errors import InputError, require_known
+from r2rmse.kernels import bounding
+from r2rmse.kernels.arrays import Array, extract, is_constant, matrix, padded, require_varying, rescale_target
+from r2rmse.kernels.enumeration import Scored, Search
 from r2rmse.progress import bar
-from r2rmse.stats import bounding
-from r2rmse.stats.arrays import Array, extract, is_constant, matrix, padded, require_varying, rescale_target
-from r2rmse.stats.enumeration import Scored, Search
 from r2rmse.stats.folds import checked_folds, require_whole
 from r2rmse.stats.metrics import in_sample, mallows_cp
 from r2rmse.stats.rules import full_variance

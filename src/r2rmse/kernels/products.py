@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from r2rmse.errors import InputError
-from r2rmse.stats.arrays import Array, is_constant, slices
+from r2rmse.kernels.arrays import Array, is_constant, slices
 
 #: Cross-products of unit columns carry errors near 1e-15. A sum of squares found by subtracting them
 #: is believed only above this share of what was subtracted, which leaves it ten correct digits.

@@ -14,10 +14,10 @@ from typing import Any
 
 import numpy as np
 
-from r2rmse.stats import least_squares
-from r2rmse.stats.arrays import Array, padded, slices
+from r2rmse.kernels import exact
+from r2rmse.kernels.arrays import Array, padded, slices
+from r2rmse.kernels.products import TRUST, Products
 from r2rmse.stats.crossval import split_sums
-from r2rmse.stats.products import TRUST, Products
 
 FAMILY_CELLS = 2**19
 EXACT_FITS = 2**17
@@ -134,11 +134,11 @@ class Search:
     def __init__(self, values: Array, folds: Array | None) -> None:
         self.values, self.folds = values, folds
         self.labels = np.arange(1, 1 if folds is None else int(folds.max()) + 1)
-        self.triangle = least_squares.reduce(values)
+        self.triangle = exact.reduce(values)
 
     def score(self, choices: Array, formulas: Array, skip_aliased: bool = False) -> Scored:
         """The general path, for any padded formulas on any data."""
-        solved = least_squares.solve(self.triangle, formulas)
+        solved = exact.solve(self.triangle, formulas)
         keep = solved.kept.all(axis=1) if skip_aliased else np.ones(len(formulas), bool)
         cv_mse = np.zeros(keep.sum())
         if self.folds is not None and keep.any():

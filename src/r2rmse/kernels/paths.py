@@ -4,11 +4,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from r2rmse.stats import forward
-from r2rmse.stats.arrays import PAD, Array, slices
-from r2rmse.stats.forward import Doubts, Path
-from r2rmse.stats.least_squares import Triangle, r_factor, rounding_length
-from r2rmse.stats.products import TRUST
+from r2rmse.kernels import forward
+from r2rmse.kernels.arrays import PAD, Array, slices
+from r2rmse.kernels.exact import Triangle, r_factor, rounding_length
+from r2rmse.kernels.forward import Doubts, Path
+from r2rmse.kernels.products import TRUST
 
 BATCH_CELLS = 2**17
 #: Past this many steps for each row, a wide table is fitted so closely that cross-products are not worth a try.

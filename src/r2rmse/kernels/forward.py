@@ -8,8 +8,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from r2rmse.stats.arrays import PAD, Array
-from r2rmse.stats.products import TRUST
+from r2rmse.kernels.arrays import PAD, Array
+from r2rmse.kernels.products import TRUST
 
 #: Choices that differ by less than this share go to the earlier column, on every machine.
 TIE = 1e-9
@@ -103,7 +103,7 @@ def by_orthogonalisation(columns: Array, rounding: Array, steps: int, select: bo
     """The exact way, from (tables, m, rows) columns: Gram-Schmidt with a choice of pivot.
 
     ``rounding`` bounds the length by which rounding could have moved each column. As in
-    `least_squares.orthogonalise`, a column is aliased if rounding could account for all that is left of it.
+    `exact.orthogonalise`, a column is aliased if rounding could account for all that is left of it.
     Selection ends when that is true of the target, since any further choice would be made by rounding.
     """
     tables, m, n = columns.shape

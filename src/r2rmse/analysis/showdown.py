@@ -6,8 +6,8 @@ from dataclasses import dataclass
 import pandas as pd
 
 from r2rmse.errors import InputError
+from r2rmse.kernels.exact import fit
 from r2rmse.stats.inference import Interval, rmse_difference
-from r2rmse.stats.least_squares import fit
 
 SIDES = ("Adjusted R² pick", "RMSE pick")
 

@@ -4,12 +4,12 @@ import numpy as np
 import pandas as pd
 
 from r2rmse import limits
+from r2rmse.analysis import tournament as contest
+from r2rmse.analysis.every_formula import largest_size
+from r2rmse.analysis.study import Study
 from r2rmse.errors import InputError, option
-from r2rmse.search import largest_size
-from r2rmse.stats import tournament as contest
+from r2rmse.kernels.exact import fit
 from r2rmse.stats.folds import stream
-from r2rmse.stats.least_squares import fit
-from r2rmse.study import Study
 
 #: The tournament samples a longer table down to this many rows. By then the rules agree.
 TOURNAMENT_ROWS = 10_000

@@ -8,23 +8,25 @@ import numpy as np
 import pandas as pd
 
 from r2rmse import limits
+from r2rmse.analysis.study import complete_rows, prepared_for, unit_of
+from r2rmse.analysis.tournament import LONGEST_PATH
 from r2rmse.data.copies import copy_groups
 from r2rmse.data.encoding import Prepared, too_few_rows
 from r2rmse.data.formulas import quoted
 from r2rmse.data.sources import from_frame
 from r2rmse.data.suspects import warnings_about
 from r2rmse.errors import InputError, listing, option, require_known
+from r2rmse.kernels import exact
+from r2rmse.kernels.arrays import Array, padded, safe_unit, used_columns
+from r2rmse.kernels.products import Products
+from r2rmse.models import subsets
 from r2rmse.parameters import COMPARING, Parameters, validate
 from r2rmse.progress import bar
 from r2rmse.report.comparison import Comparison
-from r2rmse.stats import least_squares, rules, selection
-from r2rmse.stats.arrays import Array, padded, safe_unit, used_columns
+from r2rmse.stats import rules
 from r2rmse.stats.crossval import require_fits, split_sums
 from r2rmse.stats.folds import fold_sizes, repeated_folds
 from r2rmse.stats.inference import rmse_difference
-from r2rmse.stats.products import Products
-from r2rmse.stats.tournament import LONGEST_PATH
-from r2rmse.study import complete_rows, prepared_for, unit_of
 
 FEWEST_ROWS = 5
 
@@ -75,20 +77,20 @@ class _Searched:
     cap: int | None  #: the size at which the search stopped with columns to spare
 
 
-def _search(values: Array, triangle: least_squares.Triangle, folds: Array, largest: int) -> _Searched:
+def _search(values: Array, triangle: exact.Triangle, folds: Array, largest: int) -> _Searched:
     splits = len(folds) * int(folds.max())
     remedy = f"Lower {option('repeats')} or {option('folds')}."
     limits.require_within(splits, limits.NESTED_SEARCHES, "searches (repeats × folds)", remedy)
-    exact = selection.is_quick(triangle, largest)
-    found = selection.best_of_each_size(triangle, largest, exact)
+    is_exact = subsets.is_quick(triangle, largest)
+    found = subsets.best_of_each_size(triangle, largest, is_exact)
     if not found:
         raise InputError(
             f"No predictor varies in the complete rows. Leave out the columns with most gaps ({option('exclude')})."
         )
     with bar("Searching in each fold", splits) as shown:
-        fold_sse = selection.nested_sse(values, folds, len(found), exact, shown.update)
+        fold_sse = subsets.nested_sse(values, folds, len(found), is_exact, shown.update)
     cap = largest if len(found) == largest < len(values) - 1 else None
-    return _Searched("exact" if exact else "forward", found, fold_sse, cap)
+    return _Searched("exact" if is_exact else "forward", found, fold_sse, cap)
 
 
 def _deal(n: int, copies: Array | None, parameters: Parameters) -> Array:
@@ -128,7 +130,7 @@ def compare_table(table: pd.DataFrame, parameters: Parameters) -> Comparison:
     copies = copy_groups(rows, prepared.target)
     require_fits(len(prepared.formulas) + 1, parameters.repeats_to_compare(n), v)
     folds = _deal(n, copies, parameters)
-    held_rows, triangle = fold_sizes(folds), least_squares.reduce(values)
+    held_rows, triangle = fold_sizes(folds), exact.reduce(values)
 
     # A fixed formula is cross-validated as it stands; a searched one stands for its search.
     if prepared.formulas:
@@ -145,8 +147,8 @@ def compare_table(table: pd.DataFrame, parameters: Parameters) -> Comparison:
     fold_sse = np.concatenate([searched.fold_sse, _fold_sse(values, fixed, folds)], axis=2)
 
     candidates = [*searched.formulas, *fixed]
-    solved = least_squares.solve(triangle, padded(candidates))
-    loo = least_squares.leave_one_out_rmse(values, triangle, padded(candidates))
+    solved = exact.solve(triangle, padded(candidates))
+    loo = exact.leave_one_out_rmse(values, triangle, padded(candidates))
     scores = rules.score(solved.sse, triangle.sst, n, solved.rank, rules.full_variance(triangle), loo, fold_sse, unit)
     size, fold_mse = np.array([len(each) for each in candidates]), fold_sse / held_rows[:, :, None]
     picks = rules.choose(scores, size, fold_mse, solved.sse, n - solved.rank)
@@ -204,14 +206,14 @@ def _about_copies(copies: Array | None) -> list[str]:
     ]
 
 
-def _notes(prepared: Prepared, triangle: least_squares.Triangle, leaderboard: pd.DataFrame, rank: Array) -> list[str]:
+def _notes(prepared: Prepared, triangle: exact.Triangle, leaderboard: pd.DataFrame, rank: Array) -> list[str]:
     """What a user would want to know before trusting the leaderboard."""
     notes, names = list(prepared.notes), list(prepared.features)
     exclude = option("exclude")
     if prepared.formulas:
         aliased = list(dict.fromkeys(name for each in leaderboard.aliased for name in each))
     else:
-        kept = least_squares.solve(triangle, np.arange(len(names))[None]).kept[0]
+        kept = exact.solve(triangle, np.arange(len(names))[None]).kept[0]
         aliased = [name for name, ok in zip(names, kept) if not ok] if len(names) < triangle.n else []
     if aliased:
         notes.append(f"Aliased, and so dropped wherever earlier terms determine them: {listing(aliased)}.")

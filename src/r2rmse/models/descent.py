@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from r2rmse.errors import InputError
-from r2rmse.stats.arrays import Array
+from r2rmse.kernels.arrays import Array
 from r2rmse.stats.folds import stream
 
 

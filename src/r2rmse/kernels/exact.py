@@ -12,9 +12,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from r2rmse.stats.arrays import PAD, Array, extract, is_constant, matrix, rescale_target, slices, used_columns
+from r2rmse.kernels.arrays import PAD, Array, extract, is_constant, matrix, rescale_target, slices, used_columns
+from r2rmse.kernels.products import TRUST
 from r2rmse.stats.metrics import in_sample
-from r2rmse.stats.products import TRUST
 
 EPSILON = float(np.finfo(float).eps)
 #: The share of any column's length that rounding in the arithmetic could account for.

@@ -5,10 +5,10 @@ from collections.abc import Callable
 import numpy as np
 
 from r2rmse import limits
-from r2rmse.stats import bounding, least_squares
-from r2rmse.stats.arrays import Array, padded
-from r2rmse.stats.least_squares import Triangle
-from r2rmse.stats.paths import forward_order
+from r2rmse.kernels import bounding, exact
+from r2rmse.kernels.arrays import Array, padded
+from r2rmse.kernels.exact import Triangle
+from r2rmse.kernels.paths import forward_order
 
 #: An exact search is used if it needs no more nodes than this on the whole table.
 QUICK_NODES = 40_000
@@ -25,23 +25,23 @@ def is_quick(triangle: Triangle, largest: int) -> bool:
     return True
 
 
-def best_of_each_size(triangle: Triangle, largest: int, exact: bool) -> list[list[int]]:
+def best_of_each_size(triangle: Triangle, largest: int, is_exact: bool) -> list[list[int]]:
     """Formulas of 1..``largest`` columns; fewer if the columns run out."""
-    if exact:
+    if is_exact:
         return bounding.least_rss(triangle, largest, 1)[0]
     order = forward_order(triangle, largest)
     return [order[:size] for size in range(1, len(order) + 1)]
 
 
-def nested_sse(values: Array, folds: Array, sizes: int, exact: bool, advance: Callable[[int], object]) -> Array:
+def nested_sse(values: Array, folds: Array, sizes: int, is_exact: bool, advance: Callable[[int], object]) -> Array:
     """Holdout SSE by (repeat, fold, size) when the search is run afresh on each training fold."""
     v = int(folds.max())
     sse = np.empty((len(folds), v, sizes))
     for repeat, fold in np.ndindex(len(folds), v):
         held = folds[repeat] == fold + 1
-        triangle = least_squares.reduce(values.compress(~held, axis=1))
-        found = best_of_each_size(triangle, sizes, exact) or [[]]
-        solved = least_squares.solve(triangle, padded(found + found[-1:] * (sizes - len(found))))
-        sse[repeat, fold] = least_squares.holdout_sse(triangle, solved, values.compress(held, axis=1))
+        triangle = exact.reduce(values.compress(~held, axis=1))
+        found = best_of_each_size(triangle, sizes, is_exact) or [[]]
+        solved = exact.solve(triangle, padded(found + found[-1:] * (sizes - len(found))))
+        sse[repeat, fold] = exact.holdout_sse(triangle, solved, values.compress(held, axis=1))
         advance(1)
     return sse

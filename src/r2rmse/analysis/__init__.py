@@ -1,0 +1,1 @@
+"""The questions that the book and the commands ask of a table."""

@@ -1,0 +1,1 @@
+"""Arrays in, arrays out, with NumPy only: factorising, fold sums and searches."""

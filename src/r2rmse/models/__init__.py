@@ -1,0 +1,1 @@
+"""The families of candidate models, one to a module, and a fitted model."""
