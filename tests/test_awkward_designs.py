@@ -15,6 +15,7 @@ from r2rmse.kernels import paths
 from r2rmse.models import subsets as subset_family
 from r2rmse.stats import metrics, rules
 from r2rmse.stats.crossval import pooled
+from r2rmse.stats.folds import as_resamples
 from r2rmse.stats.inference import paired_t, pearson
 
 N, NAMES = 21, list("abcde")
@@ -113,7 +114,7 @@ def test_every_path_agrees_with_the_plain_fit(seed, monkeypatch):
 
     # The tournament: each rule's model is the plain fit of its terms, and the rules pick the right sizes.
     origin = table.median().to_numpy()
-    models = dict(zip(rules.LABELS, contest(table.to_numpy()[None], uneven, origin)[0]))
+    models = dict(zip(rules.LABELS, contest(table.to_numpy()[None], as_resamples(uneven, uneven.shape[1]), origin)[0]))
     terms = {rule: tuple(np.flatnonzero(weights[1:-1]).tolist()) for rule, weights in models.items()}
     rows = np.column_stack([np.ones(N), table - origin])
     for rule, weights in models.items():
@@ -174,7 +175,11 @@ def test_the_order_of_uneven_repeats_does_not_matter():
     samples = rng.normal(size=(60, 40, 6))
     samples[:, :, -1] += samples[:, :, :-1] @ [0.8, 0.5, 0.3, 0.2, 0]
     folds = np.array([np.repeat([1, 2, 3], counts) for counts in ([3, 12, 25], [25, 12, 3])])
-    np.testing.assert_allclose(contest(samples, folds), contest(samples, folds[::-1]), atol=1e-10)
+    np.testing.assert_allclose(
+        contest(samples, as_resamples(folds, folds.shape[1])),
+        contest(samples, as_resamples(folds[::-1], folds[::-1].shape[1])),
+        atol=1e-10,
+    )
 
 
 @pytest.mark.parametrize("unit", [1e80, 1e-200, 1e300, 1e-300])

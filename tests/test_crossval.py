@@ -6,8 +6,8 @@ from statsmodels.regression.linear_model import OLS
 from threadpoolctl import threadpool_limits
 
 from r2rmse import InputError, cross_validate, fit, repeated_folds
-from r2rmse.kernels import exact, products
-from r2rmse.stats import crossval, metrics
+from r2rmse.kernels import exact, fast, products
+from r2rmse.stats import metrics
 from r2rmse.stats.crossval import pooled
 from r2rmse.stats.folds import initial_split, random_formulas, stream
 
@@ -122,7 +122,7 @@ def test_epoch_stamps_fit_as_well_as_small_numbers():
 def test_threads_chunks_and_method_change_only_rounding(design, monkeypatch, pairing, cells):
     formulas, folds = (random_formulas(list(design)[:-1], 4, 8, stream(2, "test")), repeated_folds(len(design), 4, 5))
     usual = cross_validate(design, "lbxgh", formulas, folds, pairing)
-    for module, name in [(crossval, "BATCH_CELLS"), (crossval, "PRODUCT_CELLS"), (products, "BLOCK_CELLS")]:
+    for module, name in [(fast, "BATCH_CELLS"), (fast, "PRODUCT_CELLS"), (products, "BLOCK_CELLS")]:
         monkeypatch.setattr(module, name, cells)
     monkeypatch.setattr(products, "GROUP_ROWS", 30)
     for method in (products.Products._by_gathering, products.Products._by_membership):

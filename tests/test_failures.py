@@ -87,7 +87,7 @@ def test_a_book_about_a_tiny_wide_table_with_a_giveaway(tmp_path):
 
 
 def test_a_progress_bar_appears_only_in_a_terminal():
-    line = [sys.executable, "-c", "from r2rmse.progress import bar; bar('Working', 2, delay=0).update()"]
+    line = [sys.executable, "-c", "from r2rmse.console import bar; bar('Working', 2, delay=0).update()"]
     assert subprocess.run(line, capture_output=True, check=True).stderr == b""
     reader, terminal = pty.openpty()
     subprocess.run(line, stderr=terminal, check=True, env=os.environ | {"TQDM_NCOLS": "80", "TQDM_NROWS": "24"})

@@ -15,7 +15,7 @@ import pytest
 from pyarrow import parquet
 
 from r2rmse import InputError, compare, encode, limits, load
-from r2rmse.analysis.study import open_study
+from r2rmse.notebook import open_study
 
 FAULTS = Path(__file__).parent / "faults"
 BASE, WITH_GAPS = (60, 0.89104), (55, 0.89055)

@@ -268,7 +268,7 @@ def test_a_formula_spelt_out_gives_the_same_design(tidy, formula, spelt_out, lev
     first = prepare(tidy, "y", formula=[formula], codes=codes)
     again = prepare(tidy[list(first.table)], "y", formula=first.spelt_out, codes=codes)
     assert (first.spelt_out, first.named_levels) == ([spelt_out], levels)
-    assert again.design.equals(first.design) and again.features == first.features
+    assert again.design.equals(first.design) and again.recipe.features == first.recipe.features
 
 
 def test_a_dummy_keeps_its_level_if_its_number_names_another(tidy):

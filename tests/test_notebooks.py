@@ -103,3 +103,9 @@ def test_a_notebook_runs_alone_under_papermill(tmp_path):
     subprocess.run(line, cwd=tmp_path, check=True, capture_output=True)
     assert "sums up 160 fits" in (tmp_path / "out.ipynb").read_text(encoding="utf-8")
     assert [path.name for path in tmp_path.iterdir()] == ["out.ipynb"]
+
+
+def test_a_misspelt_parameter_stops_a_notebook_under_papermill(tmp_path):
+    line = [sys.executable, "-m", "papermill", ROOT / "notebooks" / "01_metrics.ipynb", "out.ipynb", "-p", "sede", "7"]
+    done = subprocess.run(line, cwd=tmp_path, capture_output=True, text=True)
+    assert done.returncode == 1 and "There is no parameter 'sede'. Did you mean 'seed'?" in done.stderr

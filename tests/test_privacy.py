@@ -13,7 +13,7 @@ import pytest
 
 from conftest import FAULTS, QUICK, command
 from r2rmse import load
-from r2rmse.analysis.study import open_study
+from r2rmse.notebook import Words, open_study
 from r2rmse.publish import handout
 from r2rmse.publish.execute import tagged
 
@@ -161,5 +161,5 @@ def test_a_signal_leaves_no_copy_of_the_data(table, tmp_path, stop, name):
 def test_a_rare_value_that_a_formula_makes_a_level_is_not_named(table, tmp_path):
     table.to_csv(tmp_path / "t.csv", index=False)
     study = open_study({"data": tmp_path / "t.csv", "target": "y", "formula": ["factor(round(dose / 100))"]})
-    labels = [study.label(name).split(": ")[1] for name in study.features]
+    labels = [Words(study).label(name).split(": ")[1] for name in study.features]
     assert labels == ["2", "3", "4", "5", "6", "7", "a rare value"]

@@ -41,7 +41,7 @@ def test_matches_brute_force_however_the_work_is_divided(seed, monkeypatch):
     for divided in (False, True):
         if divided:
             monkeypatch.setattr(bounding, "NODE_CELLS", 300)
-            monkeypatch.setattr(enumeration, "FAMILY_CELLS", 300)
+            monkeypatch.setattr(enumeration, "SIBLING_CELLS", 300)
         for by in ("adj_r2", "cv_rmse"):
             for max_size in (1, 2, 3, 5, 9):
                 found = best_subsets(table, "y", by, max_size, top=4, folds=folds)[everything.columns]

@@ -8,10 +8,12 @@ from scipy import stats
 from statsmodels.regression.linear_model import OLS
 
 from r2rmse import repeated_folds
+from r2rmse.analysis.known_truth import known_truth
 from r2rmse.analysis.showdown import finalists, top_formulas
 from r2rmse.analysis.tournament import contest, standings, tournament
 from r2rmse.models.descent import descend, network_table
 from r2rmse.stats import inference, rules, simulation
+from r2rmse.stats.folds import as_resamples
 
 
 def picks_by_refitting(x, y, folds):
@@ -51,7 +53,7 @@ def test_every_rule_picks_what_refitting_picks():
     samples = rng.normal(size=(12, 32, 7)) + 50
     samples[:, :, -1] += samples[:, :, :-1] @ [0.8, 0.5, 0.3, 0.2, 0, 0]
     seen = set()
-    for sample, weights in zip(samples, contest(samples, folds)):
+    for sample, weights in zip(samples, contest(samples, as_resamples(folds, folds.shape[1]))):
         x, y = sample[:, :-1], sample[:, -1]
         order, picks = picks_by_refitting(x, y, folds)
         for rule, ours in zip(rules.LABELS, weights):
@@ -75,7 +77,7 @@ def test_the_tournament_cannot_beat_the_mean_on_noise():
 
 
 def test_excess_error_matches_the_closed_form():
-    found = simulation.known_truth([40], [0.5], [2], [0.7], 6, 1500, 4, 1, seed=1)
+    found = known_truth([40], [0.5], [2], [0.7], 6, 1500, 4, 1, seed=1)
     mse = ((1 + found.excess / 100) ** 2).groupby(found.rule).agg(["mean", "sem"])
     for rule, expected in {"Full model": (1 + 1 / 40) * 38 / 32, "Mean only": 2 * (1 + 1 / 40)}.items():
         assert abs(mse["mean"][rule] - expected) < 4 * mse["sem"][rule]

@@ -10,7 +10,7 @@ import pytest
 from distributed import Client, LocalCluster
 
 from r2rmse.analysis.showdown import showdown
-from r2rmse.analysis.study import open_study
+from r2rmse.notebook import open_study
 from r2rmse.parameters import validate
 from r2rmse.publish import cluster, sweep
 

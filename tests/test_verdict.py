@@ -10,7 +10,7 @@ from oracles import lstsq_errors
 
 from conftest import FAULTS
 from r2rmse import InputError, compare, cross_validate, load, repeated_folds
-from r2rmse.analysis.study import open_study
+from r2rmse.notebook import open_study, remarks_on
 from r2rmse.stats.inference import rmse_difference
 
 
@@ -166,7 +166,7 @@ def test_copies_of_noise_do_not_beat_the_mean():
     result = compare(load(FAULTS / "copies.csv"), "y")
     assert "no formula beats it" in result.verdict and result.rows_used == 90
     study = open_study({"data": FAULTS / "copies.csv", "target": "y"})
-    assert len(study.design) == 30 and not study.design.duplicated().any() and "(60 of them)" in study.remarks[0]
+    assert len(study.design) == 30 and not study.design.duplicated().any() and "(60 of them)" in remarks_on(study)[0]
 
 
 def test_unequal_numbers_of_copies_give_the_plain_fits_error():

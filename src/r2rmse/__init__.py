@@ -4,12 +4,12 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from r2rmse.analysis.compare import compare
     from r2rmse.analysis.every_formula import best_subsets
+    from r2rmse.api import compare
     from r2rmse.data.encoding import encode, factor_groups
     from r2rmse.data.sources import load
     from r2rmse.errors import InputError
-    from r2rmse.kernels.exact import fit
+    from r2rmse.models.fitted import fit
     from r2rmse.stats.crossval import cross_validate
     from r2rmse.stats.folds import repeated_folds
 
@@ -29,11 +29,11 @@ __all__ = [
 _HOMES = {
     "InputError": "errors",
     "best_subsets": "analysis.every_formula",
-    "compare": "analysis.compare",
+    "compare": "api",
     "cross_validate": "stats.crossval",
     "encode": "data.encoding",
     "factor_groups": "data.encoding",
-    "fit": "kernels.exact",
+    "fit": "models.fitted",
     "load": "data.sources",
     "repeated_folds": "stats.folds",
 }

@@ -86,10 +86,11 @@ def _run(arguments: argparse.Namespace) -> None:
         raise InputError("--jobs must be at least 1.")
     if arguments.command == "compare":
         from r2rmse.analysis.compare import compare_table
-        from r2rmse.analysis.study import read, target_of
+        from r2rmse.data.requested import read, target_of
+        from r2rmse.report.comparison import Comparison
 
         target_of(parameters)
-        result = compare_table(read(parameters), parameters)
+        result = Comparison.of(compare_table(read(parameters), parameters))
         if arguments.format == "csv":
             print(*map(printable, result.remarks), sep="\n", file=sys.stderr)
             sys.stdout.buffer.write(result.to_csv().encode())

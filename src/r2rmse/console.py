@@ -1,10 +1,14 @@
-"""The terminal and the signals of a command."""
+"""The terminal: its encoding, its signals and its progress bars."""
 
 import codecs
 import signal
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from tqdm import tqdm
 
 #: Our own symbols, for an output whose encoding lacks them.
 PLAINER = {"─": "-", "−": "-", "×": "x", "²": "2", "…": "...", "±": "+/-"}
@@ -47,3 +51,19 @@ def stopping_tidily() -> Iterator[None]:
     finally:
         for each, handler in previous.items():
             signal.signal(each, handler)
+
+
+def bar(label: str, total: float, show: bool = True, delay: float = 2) -> "tqdm":
+    """A bar on standard error that appears only in a terminal, and only if the work outlasts ``delay`` seconds."""
+    from tqdm import tqdm
+
+    layout = "{desc} {percentage:3.0f}%|{bar:24}| {elapsed}<{remaining}{postfix}"
+    in_terminal = sys.stderr is not None and sys.stderr.isatty()
+    return tqdm(
+        total=total,
+        desc=label,
+        delay=delay,
+        disable=not (show and in_terminal),
+        leave=False,
+        bar_format=layout,
+    )

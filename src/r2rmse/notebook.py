@@ -1,11 +1,20 @@
 """The helpers that the chapters share, in one import."""
 
-from r2rmse.analysis.study import open_study, parameters_in
+import re
+from collections.abc import Mapping
+from typing import Any
+
+from r2rmse.analysis.checks import checked_study
+from r2rmse.analysis.study import Study
+from r2rmse.errors import require_known
+from r2rmse.parameters import Parameters, validate
 from r2rmse.report.exercises import check, solved
 from r2rmse.report.export import export
 from r2rmse.report.figures import BLUE, GREEN, GREY, INK, ORANGE, colours, few, show, thin, ticks
 from r2rmse.report.prose import agree, say, span, table
+from r2rmse.report.remarks import remarks_on, warnings_on
 from r2rmse.report.text import coefficient, count, decimals, fixed, join, number, percent, plain, shorten, terms_kept
+from r2rmse.report.words import Words
 from r2rmse.stats.folds import stream
 
 __all__ = [
@@ -14,6 +23,7 @@ __all__ = [
     "GREY",
     "INK",
     "ORANGE",
+    "Words",
     "agree",
     "check",
     "coefficient",
@@ -29,6 +39,7 @@ __all__ = [
     "parameters_in",
     "percent",
     "plain",
+    "remarks_on",
     "say",
     "shorten",
     "show",
@@ -39,4 +50,35 @@ __all__ = [
     "terms_kept",
     "thin",
     "ticks",
+    "warnings_on",
 ]
+
+
+#: How a notebook's own parameters cell begins, and how the one that papermill adds does.
+_PARAMETER_CELLS = ("# Change a value", "# Parameters")
+
+
+def _assigned(namespace: Mapping[str, Any]) -> list[str]:
+    """The names that the parameters cells set when they last ran. IPython keeps each cell's text in ``In``."""
+    names = []
+    for opening in _PARAMETER_CELLS:
+        runs = [cell for cell in namespace.get("In", []) if cell.startswith(opening)]
+        if runs:
+            names += re.findall(r"^(\S+) *= ", runs[-1], re.MULTILINE)
+    return [name for name in names if not name.startswith("PAPERMILL_")]
+
+
+def parameters_in(namespace: Mapping[str, Any]) -> Parameters:
+    """The parameters among a notebook's variables. A misspelt one would go unheeded, so it is an error."""
+    require_known("parameter", _assigned(namespace), Parameters.model_fields)
+    return validate({name: namespace[name] for name in Parameters.model_fields if name in namespace})
+
+
+def open_study(namespace: Mapping[str, Any], standardize: bool = True) -> Study:
+    """Validate the parameters among a notebook's ``globals()``, and read the table that they name.
+
+    >>> study = open_study({"repeats": 2})
+    >>> len(study.train), len(study.features), study.resamples.labels.shape
+    (2537, 28, (2, 2537))
+    """
+    return checked_study(parameters_in(namespace), standardize)

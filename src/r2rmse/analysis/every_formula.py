@@ -9,16 +9,19 @@ import pandas as pd
 from numpy.typing import ArrayLike
 
 from r2rmse import limits
+from r2rmse.console import bar
 from r2rmse.errors import InputError, require_known
 from r2rmse.kernels import bounding
-from r2rmse.kernels.arrays import Array, extract, is_constant, matrix, padded, require_varying, rescale_target
+from r2rmse.kernels.arrays import Array, is_constant, padded, require_varying, rescale_target
 from r2rmse.kernels.enumeration import Scored, Search
-from r2rmse.progress import bar
-from r2rmse.stats.folds import checked_folds, require_whole
+from r2rmse.kernels.resamples import Resamples
+from r2rmse.models.designs import Design
+from r2rmse.stats.folds import as_resamples, require_whole
+from r2rmse.stats.frames import extract, matrix
 from r2rmse.stats.metrics import in_sample, mallows_cp
-from r2rmse.stats.rules import full_variance
 
 Groups = Mapping[str, Sequence[str]]
+Folds = ArrayLike | Resamples
 
 
 def count_formulas(units: int, max_size: int) -> int:
@@ -53,7 +56,7 @@ class _Job:
     """A checked request."""
 
     def __init__(
-        self, design: pd.DataFrame, target: str, max_size: int | None, folds: ArrayLike | None, groups: Groups | None
+        self, design: pd.DataFrame, target: str, max_size: int | None, folds: Folds | None, groups: Groups | None
     ) -> None:
         self.whole = groups is not None
         self.groups = groups if groups is not None else _varying_columns(design, target)
@@ -64,11 +67,10 @@ class _Job:
         if max_size is not None:
             require_whole("max_size", max_size, 1)
         self.max_size = min(max_size or len(self.groups), len(self.groups), max(1, len(design) - 1))
-        self.folds, self.splits = None, 1
-        if folds is not None:
-            self.folds, v = checked_folds(folds, len(design))
-            self.splits = len(self.folds) * v
-        self.search = Search(self.values, self.folds)
+        self.folds = None if folds is None else as_resamples(folds, len(design))
+        self.splits = 1 if self.folds is None else len(self.folds)
+        self.design = Design(self.values)
+        self.search = Search(self.values, self.design.triangle, self.folds)
 
     def everything(self, with_folds: bool, progress: bool, most_formulas: float = np.inf) -> Iterator[Scored]:
         """Every formula, in batches; or a refusal."""
@@ -78,13 +80,13 @@ class _Job:
         if count > most:
             size = largest_size(len(self.groups), most)
             remedy = f"max_size={size} would work" if size else "Use fewer repeats"
+            noun = "split" if splits == 1 else "splits"
             raise InputError(
-                f"That search has {count:,} formulas, past the limit of {int(most):,} "
-                f"for {splits:,} split{'s' * (splits > 1)}. {remedy}."
+                f"That search has {count:,} formulas, past the limit of {int(most):,} for {splits:,} {noun}. {remedy}."
             )
         cells = len(self.values) ** 2 * splits
         limits.require_within(cells, limits.SEARCH_CELLS, "features² × splits", "Use fewer repeats.")
-        search = self.search if with_folds or self.folds is None else Search(self.values, None)
+        search = self.search if with_folds or self.folds is None else Search(self.values, self.design.triangle, None)
         batches = search.of_groups(self.columns, self.max_size) if self.whole else search.of_columns(self.max_size)
         with bar(f"Scoring {count:,} formulas", count, progress) as shown:
             for batch in batches:
@@ -110,7 +112,7 @@ class _Job:
             "terms": [tuple(self.names[column] for column in each) for each in formulas],
             **({"factors": [tuple(units[unit] for unit in each) for each in choices]} if self.whole else {}),
             **self.in_sample(scored),
-            "cp": mallows_cp(scored.rss, triangle.n, scored.rank, full_variance(triangle)),
+            "cp": mallows_cp(scored.rss, triangle.n, scored.rank, self.design.variance),
             **({} if self.folds is None else {"cv_rmse": np.sqrt(scored.cv_mse) * self.unit}),
         }
         return pd.DataFrame(table)
@@ -139,7 +141,7 @@ def best_subsets(
     by: str = "adj_r2",
     max_size: int | None = None,
     top: int = 5,
-    folds: ArrayLike | None = None,
+    folds: Folds | None = None,
     groups: Groups | None = None,
     progress: bool = True,
 ) -> pd.DataFrame:
@@ -189,9 +191,7 @@ def best_subsets(
     return table.dropna(subset=by).sort_values(["size", by], ascending=[True, by == "cv_rmse"], ignore_index=True)
 
 
-def all_subsets(
-    design: pd.DataFrame, target: str, max_size: int, folds: ArrayLike, progress: bool = True
-) -> pd.DataFrame:
+def all_subsets(design: pd.DataFrame, target: str, max_size: int, folds: Folds, progress: bool = True) -> pd.DataFrame:
     """The ``size``, ``adj_r2`` and ``cv_rmse`` of every formula, smallest first, without their names.
 
     >>> design = pd.DataFrame({"a": [1, 2, 3, 4, 5, 6], "b": [1, 0, 0, 1, 0, 1], "y": [2, 2, 3, 5, 6, 9]})

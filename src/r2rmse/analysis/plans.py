@@ -7,8 +7,6 @@ from r2rmse import limits
 from r2rmse.analysis import tournament as contest
 from r2rmse.analysis.every_formula import largest_size
 from r2rmse.analysis.study import Study
-from r2rmse.errors import InputError, option
-from r2rmse.kernels.exact import fit
 from r2rmse.stats.folds import stream
 
 #: The tournament samples a longer table down to this many rows. By then the rules agree.
@@ -22,7 +20,7 @@ def search_size(study: Study, units: int, most_formulas: int = limits.KEPT_FORMU
     """``max_size``, or less if that would be too many formulas or too many terms for the rows."""
     p = study.parameters
     affordable = largest_size(units, min(most_formulas, limits.SEARCH_FITS // p.folds))
-    return max(1, min(p.max_size, affordable, len(study.parts(1, 1)[0]) - 3))
+    return max(1, min(p.max_size, affordable, study.fewest_rows - 3))
 
 
 def inner_folds(study: Study) -> int:
@@ -40,22 +38,8 @@ def tournament(study: Study) -> contest.Tournament:
     """The tournament at the study's own training share, and at each much smaller size."""
     p, rows = study.parameters, tournament_rows(study)
     largest = min(len(study.train), max(SMALL_SIZES[0], len(study.train) * len(rows) // len(study.design)))
-    small = [n for n in SMALL_SIZES if 1.5 * n <= largest] or [largest // 2] * (largest >= 40)
+    small = [n for n in SMALL_SIZES if 1.5 * n <= largest]
+    if not small and largest >= 40:
+        small = [largest // 2]
     sizes = [*small, largest]
     return contest.tournament(rows, study.target, sizes, p.trials, inner_folds(study), p.inner_repeats, p.seed)
-
-
-def require_feasible(study: Study) -> None:
-    """Refuse, before any notebook starts, parameters that some chapter would refuse."""
-    p = study.parameters
-    fits = (len(study.random_formulas(p.field_size)) + len(p.formula)) * p.repeats * p.folds
-    remedy = f"Lower {option('field_size')}, {option('repeats')} or {option('folds')}."
-    limits.require_within(fits, limits.FITS, "fits in chapter 8", remedy)
-    cells = (len(study.features) + 1) ** 2 * p.folds
-    limits.require_within(cells, limits.SEARCH_CELLS, "features² × folds", "Use fewer folds.")
-    full = fit(study.prepared.design, study.target, study.features)
-    if full.sse == 0 and 2 * full.rank < len(study.design):
-        raise InputError(
-            f"The predictors give {study.target!r} exactly, so every error in the book would be rounding. "
-            f"`r2rmse compare` shows which of them do; leave one out with {option('exclude')}."
-        )

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import pandas as pd
 
 from r2rmse.errors import InputError
-from r2rmse.kernels.exact import fit
+from r2rmse.models.fitted import fit
 from r2rmse.stats.inference import Interval, rmse_difference
 
 SIDES = ("Adjusted R² pick", "RMSE pick")

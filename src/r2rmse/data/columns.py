@@ -26,6 +26,11 @@ class Column:
     note: str
     gaps: int
 
+    @property
+    def rows_lost(self) -> int:
+        """The rows that its gaps cost."""
+        return 0 if self.role == "ignored" else self.gaps
+
 
 def as_numbers(column: pd.Series) -> pd.Series:
     """Floats; dates become days since 1970 and durations become seconds. Labelled values become their codes."""

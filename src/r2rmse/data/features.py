@@ -1,7 +1,7 @@
 """From the terms of formulas to named numeric columns."""
 
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from functools import partial, reduce
 from itertools import product
 from math import prod
@@ -12,11 +12,12 @@ import pandas as pd
 
 from r2rmse import limits
 from r2rmse.data.columns import as_factor, is_number
-from r2rmse.data.formulas import Term, Variable, quoted
+from r2rmse.data.formulas import Term, Variable, quoted, variables_in
 from r2rmse.data.formulas.allowed import AS_FACTOR
 from r2rmse.data.formulas.expressions import is_logical
 from r2rmse.data.formulas.margins import Margins
 from r2rmse.data.formulas.names import Source
+from r2rmse.data.levels import level_name
 from r2rmse.errors import InputError, option
 from r2rmse.kernels.arrays import Array
 
@@ -29,17 +30,63 @@ Part = tuple[str, str | None]
 MOST_COUNTED = 20 * limits.FEATURES
 
 
-@dataclass(frozen=True)
-class Feature:
-    """One design column: the product of ``parts``. It belongs to the term ``predictor``."""
+@dataclass
+class Learnt:
+    """What encoding takes from the first rows that it sees, and then holds to."""
 
-    predictor: str
-    parts: tuple[Part, ...]
+    levels: dict[str, list[str]] = field(default_factory=dict)
+    specs: dict[tuple[Variable, bool], "Computed"] = field(default_factory=dict)  #: centres, knots and the like
 
-    @property
-    def is_dummy(self) -> bool:
-        """Whether it holds only zeros and ones by construction."""
-        return all(level is not None for _, level in self.parts)
+
+class Columns:
+    """The variables of some ``rows`` as numbers. Each is worked out once."""
+
+    def __init__(self, rows: pd.DataFrame, learnt: Learnt) -> None:
+        self.rows = rows
+        self.learnt = learnt
+        self._positions: dict[str, Array] = {}
+        self._computed: dict[tuple[Variable, bool], list[Array]] = {}
+
+    def positions(self, name: str) -> Array:
+        """The position of each row's level. A level that was not learnt has -1, and so no dummy."""
+        if name not in self._positions:
+            column = self.rows[name]
+            if name in self.learnt.levels:
+                found, values = pd.factorize(column, use_na_sentinel=False)
+                known = pd.Index(self.learnt.levels[name], dtype=object)
+                self._positions[name] = known.get_indexer([level_name(value) for value in values])[found]
+            else:
+                factor = as_factor(column).cat
+                self.learnt.levels[name] = factor.categories.tolist()
+                self._positions[name] = factor.codes.to_numpy()
+        return self._positions[name]
+
+    def computed(self, variable: Variable, shiftable: bool = False) -> list[Array]:
+        """The columns of an expression."""
+        from r2rmse.data.formulas.spec import compute  # plain columns need not wait for formulaic to load
+
+        key = variable, shiftable
+        if key not in self._computed:
+            found = compute(variable, self.rows, shiftable, self.learnt.specs.get(key))
+            self._computed[key] = found.columns
+            self.learnt.specs.setdefault(key, replace(found, columns=[]))
+        return self._computed[key]
+
+
+def _number(name: str, columns: Columns) -> Array:
+    return columns.rows[name].to_numpy()
+
+
+def _has_level(name: str, position: int, columns: Columns) -> Array:
+    return columns.positions(name) == position
+
+
+def _expression(variable: Variable, shiftable: bool, number: int, columns: Columns) -> Array:
+    return columns.computed(variable, shiftable)[number]
+
+
+def _expression_is(variable: Variable, position: int, columns: Columns) -> Array:
+    return columns.computed(variable)[0] == position
 
 
 @dataclass(frozen=True)
@@ -49,7 +96,21 @@ class _Piece:
     name: str
     part: Part
     identity: tuple[object, ...]  #: names cannot tell the term log(a) from a column that is called log(a)
-    values: Callable[[], Array]
+    values: Callable[[Columns], Array]
+
+
+@dataclass(frozen=True)
+class Feature:
+    """One design column: the product of ``pieces``. It belongs to the term ``predictor``."""
+
+    predictor: str
+    parts: tuple[Part, ...]
+    pieces: tuple[_Piece, ...] = field(compare=False, repr=False)
+
+    @property
+    def is_dummy(self) -> bool:
+        """Whether it holds only zeros and ones by construction."""
+        return all(level is not None for _, level in self.parts)
 
 
 def _require_size(features: int, rows: int) -> None:
@@ -58,56 +119,57 @@ def _require_size(features: int, rows: int) -> None:
     limits.require_within(features * rows, limits.CELLS, "rows × features", "Use fewer rows or columns.")
 
 
-def _multiplied(pieces: Sequence[_Piece], name: str) -> Array:
-    with np.errstate(all="ignore"):
-        values = reduce(np.multiply, (piece.values() for piece in pieces))
-    if len(pieces) > 1 and not np.isfinite(values).all():
-        raise InputError(f"The product {name} is too large to hold. Rescale its columns.")
-    return values
+def evaluate(features: dict[str, Feature], columns: Columns, target: str | None) -> pd.DataFrame:
+    """The features of some rows, and then their target if one is named."""
+    rows = columns.rows
+    names = list(features) if target is None else [*features, target]
+    values = np.empty((len(names), len(rows)))
+    for line, (name, feature) in zip(values, features.items()):
+        with np.errstate(all="ignore"):
+            line[:] = reduce(np.multiply, (piece.values(columns) for piece in feature.pieces))
+        if len(feature.pieces) > 1 and not np.isfinite(line).all():
+            raise InputError(f"The product {name} is too large to hold. Rescale its columns.")
+    if target is not None:
+        values[-1] = rows[target]
+    return pd.DataFrame(values.T, rows.index, names, copy=False)
 
 
 class Encoder:
-    """Encodes terms on one set of complete ``rows``. With ``codes``, a dummy is named by its level's number."""
+    """Finds the features that terms call for. With ``codes``, a dummy is named by its level's number."""
 
-    def __init__(self, rows: pd.DataFrame, codes: bool) -> None:
-        self.rows = rows
+    def __init__(self, columns: Columns, codes: bool) -> None:
+        self.columns = columns
+        self.rows = columns.rows
         self.codes = codes
-        self.computed: dict[tuple[Variable, bool], Computed] = {}
         self._pieces: dict[tuple[Variable, bool], list[_Piece]] = {}
 
-    def _compute(self, variable: Variable, shiftable: bool = False) -> "Computed":
-        from r2rmse.data.formulas.spec import compute  # plain columns need not wait for formulaic to load
-
-        if (variable, shiftable) not in self.computed:
-            self.computed[variable, shiftable] = compute(variable, self.rows, shiftable)
-        return self.computed[variable, shiftable]
-
-    def _dummy(self, name: str, spelling: str, level: str, number: int, values: Callable[[], Array]) -> _Piece:
-        return _Piece(f"{name}.{number + 1 if self.codes else level}", (name, level), (spelling, level), values)
+    def _dummy(self, name: str, spelling: str, level: str, number: int, values: Callable[[Columns], Array]) -> _Piece:
+        ending = number + 1 if self.codes else level
+        return _Piece(f"{name}.{ending}", (name, level), (spelling, level), values)
 
     def _dummies_of_column(self, name: str, only: str | None = None) -> list[_Piece]:
         """The dummy of each level that occurs, or of ``only`` one."""
-        column = as_factor(self.rows[name]).cat
-        numbers, levels = column.codes.to_numpy(), column.categories.tolist()
-        wanted = np.flatnonzero(np.bincount(numbers)).tolist() if only is None else [levels.index(only)]
-        return [self._dummy(name, quoted(name), levels[i], i, partial(np.equal, numbers, i)) for i in wanted]
+        positions = self.columns.positions(name)
+        levels = self.columns.learnt.levels[name]
+        wanted = np.flatnonzero(np.bincount(positions)).tolist() if only is None else [levels.index(only)]
+        return [self._dummy(name, quoted(name), levels[i], i, partial(_has_level, name, i)) for i in wanted]
 
     def _dummies_of_expression(self, variable: Variable) -> list[_Piece]:
-        def is_level(number: int) -> Array:
-            return self._compute(variable).columns[0] == number
-
-        levels = self._compute(variable).levels if variable.function in AS_FACTOR else ["FALSE", "TRUE"]
+        levels = ["FALSE", "TRUE"]
+        if variable.function in AS_FACTOR:
+            self.columns.computed(variable)
+            levels = self.columns.learnt.specs[variable, False].levels
         name = variable.label(self.codes)
-        return [self._dummy(name, variable.spelling, level, i, partial(is_level, i)) for i, level in enumerate(levels)]
+        return [
+            self._dummy(name, variable.spelling, level, i, partial(_expression_is, variable, i))
+            for i, level in enumerate(levels)
+        ]
 
     def _numbers_of_expression(self, variable: Variable, shiftable: bool) -> list[_Piece]:
-        def column(number: int) -> Array:
-            return self._compute(variable, shiftable).columns[number]
-
         label, width = variable.label(self.codes), variable.width
         names = [label] if width == 1 else [f"{label}.{i + 1}" for i in range(width)]
         return [
-            _Piece(name, (name, None), (variable.spelling, i, shiftable), partial(column, i))
+            _Piece(name, (name, None), (variable.spelling, i, shiftable), partial(_expression, variable, shiftable, i))
             for i, name in enumerate(names)
         ]
 
@@ -122,7 +184,7 @@ class Encoder:
         source = variable.expression
         if isinstance(source, Source) and source.level is None and is_number(self.rows[source.column]):
             name = source.column
-            return [_Piece(name, (name, None), (variable.spelling,), self.rows[name].to_numpy)]
+            return [_Piece(name, (name, None), (variable.spelling,), partial(_number, name))]
         if isinstance(source, Source):
             return self._dummies_of_column(source.column, only=source.level)
         if variable.factor_of:
@@ -150,41 +212,35 @@ class Encoder:
             margin = ":".join(other.label(codes=False) for other in term if other != variable)
             raise InputError(f"Column {name!r} is an ordered factor. To cross it with {margin!r}, add that as a term.")
 
-    def _expand(self, terms: Sequence[Term]) -> Iterator[tuple[Feature, tuple[_Piece, ...]]]:
+    def _expand(self, terms: Sequence[Term]) -> Iterator[Feature]:
         margins = Margins(terms)
         for term in terms:
             predictor = ":".join(variable.label(self.codes) for variable in term)
             sides = [self._side(variable, term, margins) for variable in term]
             _require_size(min(prod(map(len, sides)), 10**18), len(self.rows))
             for pieces in product(*sides):
-                yield Feature(predictor, tuple(piece.part for piece in pieces)), pieces
+                yield Feature(predictor, tuple(piece.part for piece in pieces), pieces)
 
-    def design(
-        self, models: Sequence[Sequence[Term]], target: str
-    ) -> tuple[pd.DataFrame, dict[str, Feature], list[list[str]]]:
-        """The columns that any model needs, then the target; what each column is; each model's columns."""
-        variables = {variable for terms in models for term in terms for variable in term}
+    def features(self, models: Sequence[Sequence[Term]]) -> tuple[dict[str, Feature], list[list[str]]]:
+        """The columns that any model needs, by name; and the names in each model."""
+        variables = variables_in(models)
         _require_size(sum(variable.width for variable in variables if variable.function), len(self.rows))
         names: dict[frozenset[object], str] = {}
-        features, sources, formulas = {}, [], []
+        features: dict[str, Feature] = {}
+        formulas = []
         for terms in models:
             formula = []
-            for feature, pieces in self._expand(terms):
-                identity = frozenset(piece.identity for piece in pieces)
+            for feature in self._expand(terms):
+                identity = frozenset(piece.identity for piece in feature.pieces)
                 if identity not in names:
-                    name = ":".join(piece.name for piece in pieces)
+                    name = ":".join(piece.name for piece in feature.pieces)
                     # A dummy x.2 gives way to a real column of that name.
                     while name in features or (name in self.rows and identity != {(quoted(name),)}):
                         name += "_"
                     names[identity], features[name] = name, feature
-                    sources.append(pieces)
                 if len(features) > MOST_COUNTED:
                     _require_size(len(features), len(self.rows))
                 formula.append(names[identity])
             formulas.append(list(dict.fromkeys(formula)))
         _require_size(len(features), len(self.rows))
-        values = np.empty((len(features) + 1, len(self.rows)))
-        for row, name, pieces in zip(values, features, sources):
-            row[:] = _multiplied(pieces, name)
-        values[-1] = self.rows[target]
-        return pd.DataFrame(values.T, self.rows.index, [*features, target], copy=False), features, formulas
+        return features, formulas

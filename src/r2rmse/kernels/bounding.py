@@ -19,8 +19,9 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from r2rmse.kernels.arrays import Array, padded
-from r2rmse.kernels.exact import LEAST_ROUNDING, Triangle, orthogonalise, r_factor, solve
+from r2rmse.kernels.exact import Triangle, orthogonalise, r_factor, solve
 from r2rmse.kernels.paths import forward_order
+from r2rmse.kernels.trust import LEAST_ROUNDING
 
 NODE_CELLS = 2**21
 

@@ -16,10 +16,12 @@ import numpy as np
 
 from r2rmse.kernels import exact
 from r2rmse.kernels.arrays import Array, padded, slices
-from r2rmse.kernels.products import TRUST, Products
-from r2rmse.stats.crossval import split_sums
+from r2rmse.kernels.fast import split_sums
+from r2rmse.kernels.products import Products
+from r2rmse.kernels.resamples import Resamples
+from r2rmse.kernels.trust import keeps_digits
 
-FAMILY_CELLS = 2**19
+SIBLING_CELLS = 2**19
 EXACT_FITS = 2**17
 
 
@@ -37,7 +39,7 @@ class Scored:
 
 
 @dataclass(frozen=True)
-class _Family:
+class _Siblings:
     """Formulas that end in the same column, with their cross-products of the columns after it."""
 
     choices: Array  #: (formulas, size)
@@ -47,7 +49,9 @@ class _Family:
 
 def _trusted(pivots: Array) -> Array:
     """NaN for a pivot that has lost too many digits. The NaN then reaches every descendant."""
-    return pivots if pivots.min() > TRUST else np.where(pivots > TRUST, pivots, np.nan)
+    if keeps_digits(pivots.min()):
+        return pivots
+    return np.where(keeps_digits(pivots), pivots, np.nan)
 
 
 class _Step:
@@ -94,20 +98,20 @@ def _extensions(choices: Array, p: int, squares: Sequence[Array], with_target: S
     return Scored(grown.reshape(len(sse), -1), rss.ravel(), np.full(len(sse), grown.shape[2] + 1), sse)
 
 
-def _gathered(parents: list[_Family], part: Any) -> list[Array]:
+def _gathered(parents: list[_Siblings], part: Any) -> list[Array]:
     """A copy of the same part of every parent's training matrices, and of their holdout matrices."""
     return [
         np.concatenate([part(getattr(parent, name)) for parent in parents], axis=-2) for name in ("train", "holdout")
     ]
 
 
-def _descend(families: list[_Family], p: int, max_size: int) -> Iterator[Scored]:
-    """Every formula two or more columns longer than those in ``families``."""
-    size = families[0].choices.shape[1]
-    children: list[_Family] = []
+def _descend(siblings: list[_Siblings], p: int, max_size: int) -> Iterator[Scored]:
+    """Every formula two or more columns longer than those in ``siblings``."""
+    size = siblings[0].choices.shape[1]
+    children: list[_Siblings] = []
     # Counting columns from the end lines up matrices of different sizes. `later` includes the target.
-    for later in range(max(len(family.train) for family in families) - 1, 1, -1):
-        parents = [family for family in families if len(family.train) > later]
+    for later in range(max(len(each.train) for each in siblings) - 1, 1, -1):
+        parents = [each for each in siblings if len(each.train) > later]
         choices = np.concatenate([parent.choices for parent in parents])
         choices = np.column_stack([choices, np.full(len(choices), p - later, np.int16)])
         rest, pivot = slice(-later, None), -later - 1
@@ -115,13 +119,13 @@ def _descend(families: list[_Family], p: int, max_size: int) -> Iterator[Scored]
         if size + 2 < max_size and later > 2:
             train, holdout = _gathered(parents, lambda m, rest=rest: m[rest, rest])
             step.apply(train, holdout, np.s_[:, None], np.s_[None])
-            children.append(_Family(choices, train, holdout))
+            children.append(_Siblings(choices, train, holdout))
             yield _extensions(choices, p, (_diagonal(train), _diagonal(holdout)), (train[-1], holdout[-1]))
         else:  # these formulas have children but no grandchildren
             a_xx, h_xx = _gathered(parents, lambda m, rest=rest: _diagonal(m)[rest])
             a_xy, h_xy = _gathered(parents, lambda m, rest=rest: m[-1, rest])
             yield _extensions(choices, p, step.apply(a_xx, h_xx, ..., ...), step.apply(a_xy, h_xy, ..., -1))
-        if sum(child.train.size for child in children) > FAMILY_CELLS:
+        if sum(child.train.size for child in children) > SIBLING_CELLS:
             yield from _descend(children, p, max_size)
             children = []
     if children:
@@ -129,21 +133,21 @@ def _descend(families: list[_Family], p: int, max_size: int) -> Iterator[Scored]
 
 
 class Search:
-    """All formulas on one table and, optionally, one set of folds."""
+    """All formulas on one table and, optionally, one set of resamples."""
 
-    def __init__(self, values: Array, folds: Array | None) -> None:
-        self.values, self.folds = values, folds
-        self.labels = np.arange(1, 1 if folds is None else int(folds.max()) + 1)
-        self.triangle = exact.reduce(values)
+    def __init__(self, values: Array, triangle: exact.Triangle, resamples: Resamples | None) -> None:
+        self.values, self.triangle, self.resamples = values, triangle, resamples
+        self.splits = 0 if resamples is None else len(resamples)
+        self.rows_scored = 1 if resamples is None else int(resamples.held_rows.sum())
 
     def score(self, choices: Array, formulas: Array, skip_aliased: bool = False) -> Scored:
         """The general path, for any padded formulas on any data."""
         solved = exact.solve(self.triangle, formulas)
         keep = solved.kept.all(axis=1) if skip_aliased else np.ones(len(formulas), bool)
         cv_mse = np.zeros(keep.sum())
-        if self.folds is not None and keep.any():
-            sums = split_sums(self._products, formulas[keep], self.folds, self.labels)
-            cv_mse = sums.sse_holdout.sum(axis=1) / self.folds.size
+        if self.resamples is not None and keep.any():
+            sums = split_sums(self._products, formulas[keep], self.resamples)
+            cv_mse = sums.sse_holdout.sum(axis=1) / self.rows_scored
         return Scored(choices[keep], solved.sse[keep], solved.rank[keep], cv_mse)
 
     @cached_property
@@ -152,7 +156,7 @@ class Search:
 
     @property
     def _batch(self) -> int:
-        return max(1, EXACT_FITS // (8 if self.folds is None else len(self.folds) * len(self.labels)))
+        return max(1, EXACT_FITS // (self.splits or 8))
 
     def of_groups(self, groups: Sequence[Sequence[int]], max_size: int) -> Iterator[Scored]:
         """Every formula made of up to ``max_size`` whole groups of columns."""
@@ -162,33 +166,37 @@ class Search:
                 formulas = padded([[column for unit in each for column in groups[unit]] for each in batch])
                 yield self.score(np.array(batch), formulas)
 
-    def _root(self) -> _Family:
+    def _root(self) -> _Siblings:
         """The cross-products of every split, with the intercept eliminated."""
         m = len(self.values) + 1
-        holdout = np.zeros((m, m, 1 if self.folds is None else 1 + len(self.folds) * len(self.labels)))
-        if self.folds is not None:
+        holdout = np.zeros((m, m, 1 + self.splits))
+        train = holdout + self._products.total[:, :, None]
+        if self.resamples is not None:
             left, right = np.triu_indices(m)
-            sums = self._products.of_folds(left, right, self.folds, self.labels)
-            holdout[left, right, 1:] = holdout[right, left, 1:] = sums
-        train = self._products.total[:, :, None] - holdout
+            every_fold = np.arange(1, self.resamples.folds + 1)
+            for matrices, sums in zip(
+                (train, holdout), self._products.of_splits(left, right, self.resamples, every_fold)
+            ):
+                matrices[left, right, 1:] = sums
+                matrices[right, left, 1:] = sums
         x = np.arange(1, m - 1)
         missing = self._products.absent(x, train[x, x], train[0, x], train[0, 0])
         train[x, x] += np.where(missing, np.inf, 0)
         train, holdout = train[:, :, None], holdout[:, :, None]
         centred = _Step(train[0], holdout[0]).apply(train[1:, 1:], holdout[1:, 1:], np.s_[:, None], np.s_[None])
-        return _Family(np.empty((1, 0), np.int16), *centred)
+        return _Siblings(np.empty((1, 0), np.int16), *centred)
 
     def of_columns(self, max_size: int) -> Iterator[Scored]:
         """Every formula of up to ``max_size`` columns, except those with an aliased column."""
         root, p = self._root(), len(self.values) - 1
         diagonals = _diagonal(root.train), _diagonal(root.holdout)
         singles = _extensions(root.choices, p, diagonals, (root.train[-1], root.holdout[-1]))
-        per_row = self.triangle.sst / (1 if self.folds is None else self.folds.size)
+        per_row = self.triangle.sst / self.rows_scored
         doubtful: dict[int, list[Array]] = {}
         for source in ([singles], _descend([root], p, max_size) if max_size > 1 else []):
             for found in source:
                 size = found.choices.shape[1]
-                sure = (found.rss > TRUST) & np.isfinite(found.cv_mse)
+                sure = keeps_digits(found.rss) & np.isfinite(found.cv_mse)
                 found = Scored(found.choices, found.rss * self.triangle.sst, found.rank, found.cv_mse * per_row)
                 if sure.all():
                     yield found

@@ -1,24 +1,20 @@
-"""Least squares by orthogonalisation: the path that stays accurate on any data.
+"""The exact way to fit: orthogonalisation, which stays accurate on any data.
 
 One QR decomposition reduces n rows to a small triangle with the same centred cross-products.
 Any formula on those rows can then be solved from the triangle alone.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any
 
 import numpy as np
-import pandas as pd
 
-from r2rmse.kernels.arrays import PAD, Array, extract, is_constant, matrix, rescale_target, slices, used_columns
-from r2rmse.kernels.products import TRUST
-from r2rmse.stats.metrics import in_sample
+from r2rmse.kernels import leave_one_out
+from r2rmse.kernels.arrays import PAD, Array, is_constant, slices, used_columns
+from r2rmse.kernels.trust import rounding_length
 
-EPSILON = float(np.finfo(float).eps)
-#: The share of any column's length that rounding in the arithmetic could account for.
-LEAST_ROUNDING = 64 * EPSILON
 BATCH_CELLS = 2**19
 
 
@@ -64,14 +60,6 @@ class Solved:
     def rank(self) -> Array:
         """The rank of each fit, intercept included."""
         return self.kept.sum(axis=1) + 1
-
-
-def rounding_length(length: Array | float, offset: Array) -> Array:
-    """How far rounding could have moved a column of this centred ``length``.
-
-    A value far from zero is stored coarsely relative to its column's spread, so the ``offset`` counts too.
-    """
-    return np.minimum(LEAST_ROUNDING * length + EPSILON * offset, 1e-4 * length)
 
 
 def r_factor(tall: Array) -> Array:
@@ -156,7 +144,7 @@ def solve(triangle: Triangle, formulas: Array) -> Solved:
     weights, sse = np.zeros((len(formulas), m)), np.empty(len(formulas))
     kept = np.zeros(formulas.shape, bool)
     widths = (formulas != PAD).sum(axis=1)
-    bands = -(-widths // 16)  # formulas of similar width share a batch
+    bands = np.ceil(widths / 16)  # formulas of similar width share a batch
     for band in np.unique(bands):
         members = np.flatnonzero(bands == band)
         k = int(widths[members].max())
@@ -199,86 +187,35 @@ def basis_recipes(triangle: Triangle, formula: Array) -> Array:
     return scaled @ np.eye(len(triangle.root))[columns]
 
 
-def _error_without(row: int, values: Array, formula: Array) -> float:
-    """The squared error on one row of a fit to all the others."""
-    used, own = used_columns(formula[None])
-    others = reduce(np.delete(values[used], row, axis=1))
-    return float(holdout_sse(others, solve(others, own), values[used, row, None])[0])
+def refit(values: Array, formulas: Array, training: Array, held: Array) -> tuple[Solved, Array]:
+    """Padded formulas fitted to the ``training`` rows themselves, and their SSE on the rows ``held``.
+
+    This is the fallback for whatever cross-products cannot settle.
+    """
+    used, own = used_columns(formulas)
+    triangle = reduce(values[np.ix_(used, training)])
+    solved = solve(triangle, own)
+    return solved, holdout_sse(triangle, solved, values[np.ix_(used, held)])
+
+
+def _squares_without(values: Array, formula: Array, first_row: int, rows: Array) -> Array:
+    """The squared error on each of some rows, counted from ``first_row``, of a fit to all the others."""
+    squares = []
+    for row in rows:
+        held = np.arange(values.shape[1]) == first_row + row
+        squares.append(refit(values, formula[None], ~held, held)[1])
+    return np.array(squares)
 
 
 def leave_one_out_rmse(values: Array, triangle: Triangle, formulas: Array) -> Array:
-    """RMSE of predicting each row from all the others, without refitting: residual / (1 - leverage)."""
-    recipes, sse = [basis_recipes(triangle, formula) for formula in formulas], np.zeros(len(formulas))
+    """Each padded formula's RMSE when each row is predicted from all the others."""
+    recipes = [basis_recipes(triangle, formula) for formula in formulas]
+    sse = np.zeros(len(formulas))
     for rows in slices(triangle.n, 4096):
         placed = triangle.place(values[:, rows])
         for number, formula in enumerate(formulas):
             basis = recipes[number] @ placed
-            slack = 1 - 1 / triangle.n - np.einsum("kn,kn->n", basis[:-1], basis[:-1])
-            # The shortcut is 0/0 for a row that decides a coefficient alone, such as a one-row level.
-            alone = slack < TRUST
-            sse[number] += np.sum((basis[-1, ~alone] / slack[~alone]) ** 2)
-            sse[number] += sum(_error_without(rows.start + row, values, formula) for row in np.flatnonzero(alone))
+            leverage = 1 / triangle.n + np.einsum("kn,kn->n", basis[:-1], basis[:-1])
+            without = partial(_squares_without, values, formula, rows.start)
+            sse[number] += leave_one_out.squared_errors(basis[-1, :, None] ** 2, 1 - leverage[:, None], without).sum()
     return np.sqrt(sse / triangle.n)
-
-
-@dataclass(frozen=True)
-class Fit:
-    """One fitted formula. ``scores`` holds r2, adj_r2, aic and bic."""
-
-    terms: list[str]
-    aliased: list[str]
-    rank: int
-    _sse: float
-    _triangle: Triangle
-    _weights: Array
-    _unit: float  #: the three fields above count the target in this unit
-
-    @property
-    def sse(self) -> float:
-        """The sum of squared residuals."""
-        return self._sse * self._unit * self._unit
-
-    @cached_property
-    def scores(self) -> dict[str, float]:
-        """The in-sample scores."""
-        found = in_sample(self._sse, self._triangle.sst, self._triangle.n, self.rank, self._unit)
-        return {name: float(value) for name, value in found.items()}
-
-    @property
-    def slopes(self) -> pd.Series:
-        """The coefficient of each term; zero for an aliased one."""
-        return pd.Series(0 - self._weights[:-1] / self._triangle.length[:-1] * self._unit, self.terms)
-
-    def predict(self, design: pd.DataFrame) -> pd.Series:
-        """Predictions for the rows of any design with the same columns."""
-        at_centre = np.full(len(design), self._triangle.centre[-1])
-        errors = self._weights @ self._triangle.place(np.vstack([matrix(design, self.terms), at_centre]))
-        return pd.Series((at_centre - errors) * self._unit, design.index)
-
-    def __repr__(self) -> str:
-        return f"Fit(terms={self.terms}, aliased={self.aliased})"
-
-
-def fit(design: pd.DataFrame, target: str, terms: Sequence[str]) -> Fit:
-    """Ordinary least squares with an intercept.
-
-    Parameters
-    ----------
-    design
-        Numeric columns with no gaps, as from ``encode``.
-    target, terms
-        Column names. A term that earlier terms already determine is dropped, as in R's ``lm``.
-
-    Examples
-    --------
-    >>> design = pd.DataFrame({"x": [0, 1, 2, 3], "twice": [0, 2, 4, 6], "y": [1, 3, 4, 8]})
-    >>> model = fit(design, "y", ["x", "twice"])
-    >>> model.aliased, round(model.scores["adj_r2"], 4)
-    (['twice'], 0.8962)
-    """
-    values, formulas, names = extract(design, target, [terms])
-    unit = rescale_target(values)
-    triangle = reduce(values)
-    solved = solve(triangle, formulas)
-    aliased = [name for name, kept in zip(terms, solved.kept[0]) if not kept]
-    return Fit(names, aliased, int(solved.rank[0]), float(solved.sse[0]), triangle, solved.weights[0], unit)

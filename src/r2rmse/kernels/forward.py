@@ -9,7 +9,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from r2rmse.kernels.arrays import PAD, Array
-from r2rmse.kernels.products import TRUST
+from r2rmse.kernels.trust import TRUST, keeps_digits
 
 #: Choices that differ by less than this share go to the earlier column, on every machine.
 TIE = 1e-9
@@ -63,12 +63,11 @@ def by_products(gram: Array, steps: int, select: bool) -> tuple[Path, Doubts]:
     rows = np.zeros((tables, steps + 1, 2 * m))
     squares = np.einsum("tii->ti", gram).copy()
     left = squares.copy()  # each column's sum of squares, less what is explained
-    floor = TRUST * squares
     with_target = gram[:, -1].copy()
     order = np.full((tables, steps + 1), PAD)
     usable_steps = np.zeros((tables, m), int)
     for step in range(steps + 1):
-        usable = left > floor
+        usable = keeps_digits(left, squares)
         usable_steps += usable
         pivot = _best_column(with_target, left, usable) if select and step else np.full(tables, step)
         taken = usable[each, pivot]
@@ -89,7 +88,7 @@ def by_products(gram: Array, steps: int, select: bool) -> tuple[Path, Doubts]:
     # Each basis vector has length one, and the last model has the least SSE.
     subtracted = np.einsum("tsm,tsm,tm->ts", recipes, recipes, squares).max(axis=1)
     subtracted_from_target = np.einsum("tm,tm->t", path.weights[:, -1] ** 2, squares)
-    trusted = (TRUST * subtracted < 1) & (left[:, -1] > TRUST * subtracted_from_target)
+    trusted = keeps_digits(np.ones(tables), subtracted) & keeps_digits(left[:, -1], subtracted_from_target)
 
     aside = (usable_steps <= steps) & (squares > 0)
     aside[each[:, None], order + 1] = False

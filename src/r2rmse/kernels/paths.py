@@ -1,14 +1,15 @@
 """Forward selection on many training sets: by cross-products where they can be trusted, and else exactly."""
 
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 
-from r2rmse.kernels import forward
+from r2rmse.kernels import forward, leave_one_out
 from r2rmse.kernels.arrays import PAD, Array, slices
-from r2rmse.kernels.exact import Triangle, r_factor, rounding_length
+from r2rmse.kernels.exact import Triangle, r_factor
 from r2rmse.kernels.forward import Doubts, Path
-from r2rmse.kernels.products import TRUST
+from r2rmse.kernels.trust import keeps_digits, rounding_length
 
 BATCH_CELLS = 2**17
 #: Past this many steps for each row, a wide table is fitted so closely that cross-products are not worth a try.
@@ -22,9 +23,19 @@ class Samples:
     rows: Array  #: (tables, n, m): an intercept, the predictors and the target
     offset: Array  #: (tables, m): the length of what was subtracted from each column
 
+    def part(self, which: Array) -> Array:
+        """The rows of one mask, or of a mask for each table. Rows of zeros make the tables equally long."""
+        if which.ndim == 1:
+            return self.rows.compress(which, axis=1)
+        tables, _, m = self.rows.shape
+        counts = which.sum(axis=1)
+        rows = np.zeros((tables, counts.max(), m))
+        rows[np.arange(counts.max()) < counts[:, None]] = self.rows.reshape(-1, m).compress(which.ravel(), axis=0)
+        return rows
+
     def products(self, which: Array | None = None) -> Array:
-        """Each table's cross-products over the rows of a mask, or over all."""
-        rows = self.rows if which is None else self.rows.compress(which, axis=1)
+        """Each table's cross-products over some rows, or over all."""
+        rows = self.rows if which is None else self.part(which)
         return rows.transpose(0, 2, 1) @ rows
 
 
@@ -39,7 +50,7 @@ def _rightly_set_aside(samples: Samples, training: Array, rounding: Array, doubt
         weights = remainders[split, some][:, columns]
         rows = samples.rows if len(some) == tables else samples.rows[some]
         left = weights @ rows.transpose(0, 2, 1)
-        squares = left**2 @ training[split]
+        squares = np.einsum("tcn,tcn,tn->tc", left, left, training[split, some])
         allowed = (np.abs(weights) @ rounding[split, some, :, None])[:, :, 0]
         too_much = aside[split, some][:, columns] & ~(squares <= allowed**2)
         right[split, some] = ~too_much.any(axis=1)
@@ -52,7 +63,7 @@ def _exact_paths(samples: Samples, training: Array, rounding: Array, which: Arra
     parts = []
     for batch in slices(len(which), max(1, BATCH_CELLS // (n * m))):
         split, table = np.divmod(which[batch], tables)
-        rows = samples.rows[table] * training[split, :, None]
+        rows = samples.rows[table] * training[split, table, :, None]
         if n > m:
             rows = r_factor(rows)
         parts.append(forward.by_orthogonalisation(rows.transpose(0, 2, 1), rounding[split, table], steps, select))
@@ -62,9 +73,11 @@ def _exact_paths(samples: Samples, training: Array, rounding: Array, which: Arra
 def fit_paths(samples: Samples, training: Array, gram: Array, steps: int, select: bool = True) -> Path:
     """The path on each training set of each table, split by split.
 
-    ``training`` is a (splits, n) mask, and ``gram`` holds its (splits, tables, m, m) cross-products.
+    ``training`` is a (splits, n) or (splits, tables, n) mask, and ``gram`` holds its (splits, tables, m, m)
+    cross-products.
     """
     tables, n, m = samples.rows.shape
+    training = np.broadcast_to(training.reshape(len(training), -1, n), (len(training), tables, n))
     rounding = rounding_length(np.sqrt(np.einsum("stii->sti", gram)), samples.offset)
     if n < m and steps > NEARLY_SATURATED * n:
         every_path = np.arange(len(training) * tables)
@@ -91,38 +104,27 @@ def whole_paths(samples: Samples, gram: Array, steps: int, select: bool = True) 
 def holdout_sse(samples: Samples, held: Array, gram: Array, path: Path) -> Array:
     """Each model's SSE by (split, table, size) on the rows ``held``, whose cross-products are ``gram``."""
     weights = path.weights.reshape(*gram.shape[:2], *path.weights.shape[1:])
-    if held.sum(axis=1).max() <= gram.shape[-1]:  # the rows are then smaller than their cross-products
-        sse, doubtful = np.empty(weights.shape[:3]), np.ones(gram.shape[:2], bool)
+    if held.sum(axis=-1).max() <= gram.shape[-1]:  # the rows are then smaller than their cross-products
+        sse = np.empty(weights.shape[:3])
+        doubtful: Array = np.ones(gram.shape[:2], bool)
     else:
         sse = np.einsum("stkm,stkm->stk", weights @ gram, weights)
         subtracted = (weights**2 @ np.einsum("stii->sti", gram)[..., None])[..., 0]
-        doubtful = ~(sse > TRUST * subtracted).all(axis=2)
+        doubtful = np.any(~keeps_digits(sse, subtracted), axis=2)
     for split in np.flatnonzero(doubtful.any(axis=1)):
         some = doubtful[split]
-        errors = weights[split, some] @ samples.rows.compress(held[split], axis=1)[some].transpose(0, 2, 1)
+        errors = weights[split, some] @ samples.part(held[split])[some].transpose(0, 2, 1)
         sse[split, some] = np.einsum("tkn,tkn->tk", errors, errors)
     return sse
 
 
-def leave_one_out_squares(samples: Samples, path: Path, squares: Array) -> Array:
-    """Squared errors by (table, row, size) when each row is left out, from the squared residuals.
-
-    The error is residual / (1 - leverage), and leverage adds up along the path. That is 0/0 for a row
-    that decides a coefficient alone, such as a one-row level, so the path is refitted without such a row.
-    """
+def _squares_without(samples: Samples, path: Path, alone_table: Array, alone_row: Array) -> Array:
+    """The squared error of every size on each of some rows, when its table's path is refitted without it."""
     tables, n, m = samples.rows.shape
     steps = path.order.shape[1]
-    slack = np.empty_like(squares)
-    so_far = np.triu(np.ones((steps + 1, steps + 1)))
-    for part in slices(n, max(1, BATCH_CELLS // (4 * m))):  # in pieces, to stay in cache
-        basis = samples.rows[:, part] @ path.recipes.transpose(0, 2, 1)
-        slack[:, part] = 1 - basis**2 @ so_far
-    alone_table, alone_row = np.nonzero(slack[:, :, -1] < TRUST)
-    slack[alone_table, alone_row] = 1
-    left_out = np.divide(squares, np.square(slack, out=slack), out=slack)  # in place, since they are large
-
     columns = np.column_stack([np.zeros(tables, int), path.order + 1, np.full(tables, m - 1)])
     in_use = np.pad(path.order != PAD, [(0, 0), (1, 1)], constant_values=True)
+    squares = np.empty((len(alone_row), steps + 1))
     for batch in slices(len(alone_row), max(1, BATCH_CELLS // (n * steps))):
         table, row = alone_table[batch], alone_row[batch]
         each = np.arange(len(row))
@@ -131,8 +133,20 @@ def leave_one_out_squares(samples: Samples, path: Path, squares: Array) -> Array
         rows[each, row] = 0
         others = Samples(rows, samples.offset[table[:, None], columns[table]])
         refitted = whole_paths(others, others.products(), steps, select=False)
-        left_out[table, row] = np.einsum("tkm,tm->tk", refitted.weights, alone) ** 2
-    return left_out
+        squares[batch] = np.einsum("tkm,tm->tk", refitted.weights, alone) ** 2
+    return squares
+
+
+def leave_one_out_squares(samples: Samples, path: Path, squares: Array) -> Array:
+    """Squared errors by (table, row, size) when each row is left out, from the squared residuals."""
+    _, n, m = samples.rows.shape
+    models = path.order.shape[1] + 1
+    so_far = np.triu(np.ones((models, models)))  # leverage adds up along the path
+    slack = np.empty_like(squares)
+    for part in slices(n, max(1, BATCH_CELLS // (4 * m))):  # in pieces, to stay in cache
+        basis = samples.rows[:, part] @ path.recipes.transpose(0, 2, 1)
+        slack[:, part] = 1 - basis**2 @ so_far
+    return leave_one_out.squared_errors(squares, slack, partial(_squares_without, samples, path))
 
 
 def forward_order(triangle: Triangle, steps: int) -> list[int]:

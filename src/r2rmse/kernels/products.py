@@ -6,10 +6,7 @@ import numpy as np
 
 from r2rmse.errors import InputError
 from r2rmse.kernels.arrays import Array, is_constant, slices
-
-#: Cross-products of unit columns carry errors near 1e-15. A sum of squares found by subtracting them
-#: is believed only above this share of what was subtracted, which leaves it ten correct digits.
-TRUST = 1e-5
+from r2rmse.kernels.resamples import Resamples
 
 BLOCK_CELLS = 2**19
 #: Rows that a gathered group should hold, to outweigh the cost of handling it.
@@ -40,12 +37,27 @@ class Products:
             self.total = raw * self._scale
         self.sst = lengths[-1] ** 2
 
-    def of_folds(self, left: Array, right: Array, folds: Array, labels: Array) -> Array:
-        """Sums of column ``left`` × column ``right`` over each holdout: (pairs, repeats × labels).
+    def of_splits(self, left: Array, right: Array, resamples: Resamples, folds: Array) -> tuple[Array, Array]:
+        """Sums of column ``left`` × column ``right`` over the training rows and the holdouts of some ``folds``.
 
-        The first pair must be the intercept with itself. Two methods give the same sums. Multiplying
-        by a 0/1 membership matrix touches every row for every fold, but is one large matrix product;
-        gathering each fold's rows does less arithmetic in many small steps. The cheaper one is used.
+        Both are (pairs, repeats × folds). The first pair must be the intercept with itself.
+        """
+        total = self.total[left, right, None]
+        if resamples.trains_on is None:
+            held = self._of_blocks(left, right, resamples.labels, folds)
+            return total - held, held
+        blocks = self._of_blocks(left, right, resamples.labels, np.arange(1, resamples.folds + 1))
+        blocks = blocks.reshape(-1, resamples.folds)
+        held = blocks[:, folds - 1].reshape(len(left), -1)
+        left_out = resamples.left_out(blocks)[:, folds - 1].reshape(len(left), -1)
+        return total - left_out, held
+
+    def _of_blocks(self, left: Array, right: Array, folds: Array, labels: Array) -> Array:
+        """The sums over the blocks that ``labels``, a run of whole numbers, name: (pairs, repeats × labels).
+
+        Two methods give the same sums. Multiplying by a 0/1 membership matrix touches every row for every
+        fold, but is one large matrix product; gathering each fold's rows does less arithmetic in many small
+        steps. The cheaper one is used.
         """
         m, v = len(self.total), len(labels)
         together = _repeats_together(self.n, m, folds, labels)

@@ -16,8 +16,7 @@ from pathlib import Path
 import nbformat
 from nbformat import NotebookNode
 
-from r2rmse.analysis.plans import require_feasible
-from r2rmse.analysis.study import open_study
+from r2rmse.analysis.checks import checked_study, require_feasible
 from r2rmse.data import nhanes
 from r2rmse.data.sources import checksum
 from r2rmse.errors import RunError
@@ -97,7 +96,7 @@ def render(notebooks: Mapping[str, NotebookNode], html: Path) -> None:
 
 def build(parameters: Parameters, out: Path, jobs: int | None = None) -> Path:
     """Write the book into ``out``, and return its front page. On failure ``out`` is left as it was."""
-    study = open_study(parameters)
+    study = checked_study(parameters)
     require_feasible(study)
     published, data_checksum = publishable(study), checksum(parameters.data)
     record, notebooks = run_record(parameters, data_checksum, out), sources()

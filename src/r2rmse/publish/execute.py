@@ -23,11 +23,11 @@ from jupyter_client.manager import KernelManager
 from nbformat import NotebookNode
 from papermill.translators import translate_parameters
 
+from r2rmse.console import bar
 from r2rmse.data.nhanes import cdc_folder
 from r2rmse.errors import OUT_OF_MEMORY, RunError
 from r2rmse.locations import NAMED_TABLES, SOURCES
 from r2rmse.parameters import Parameters
-from r2rmse.progress import bar
 
 APPENDIX = "appendix_replication"
 

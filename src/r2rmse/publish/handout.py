@@ -6,8 +6,9 @@ from pathlib import Path
 import nbformat
 from nbformat import NotebookNode
 
-from r2rmse.analysis.plans import require_feasible
-from r2rmse.analysis.study import Study, open_study
+from r2rmse.analysis.checks import checked_study, require_feasible
+from r2rmse.analysis.study import Study
+from r2rmse.analysis.subgroups import subgroup_columns
 from r2rmse.data.columns import as_numbers
 from r2rmse.data.sources import checksum
 from r2rmse.errors import InputError, option
@@ -49,7 +50,7 @@ def _for_student(notebook: NotebookNode) -> list[str]:
 
 def _copy_of_table(study: Study, file: Path) -> tuple[str, bytes]:
     """The name and contents of a file with only the columns in use."""
-    wanted = {*study.prepared.table.columns, *study.group_by}
+    wanted = {*study.prepared.table.columns, *subgroup_columns(study)}
     table = study.source[[name for name in study.source if name in wanted]]
     table[study.target] = as_numbers(table[study.target])  # a labelled scale would come back as words
     table.attrs = {}
@@ -78,7 +79,7 @@ def _table_for_students(study: Study, folder: Path) -> tuple[Parameters, dict[Pa
 
 def handout(parameters: Parameters, folder: Path, key: Path | None = None, jobs: int | None = None) -> list[Path]:
     """Write the student's folder and, outside it, the key. No file is replaced, and a failure leaves none."""
-    study = open_study(parameters)
+    study = checked_study(parameters)
     require_feasible(study)
     key = key or folder.resolve().with_name(f"{folder.resolve().name}-key.md")
     if key.resolve().is_relative_to(folder.resolve()):

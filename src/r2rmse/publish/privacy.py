@@ -4,11 +4,14 @@ import sys
 from typing import TYPE_CHECKING
 
 from r2rmse.analysis.study import Study
+from r2rmse.analysis.subgroups import subgroup_columns
 from r2rmse.data.columns import resolve
 from r2rmse.data.privacy import FEWEST_SHOWN
 from r2rmse.errors import InputError
 from r2rmse.parameters import Parameters
+from r2rmse.report.remarks import remarks_on, warnings_on
 from r2rmse.report.text import printable
+from r2rmse.report.words import Words
 
 if TYPE_CHECKING:  # a sweep's workers need not wait for it
     from nbformat import NotebookNode
@@ -19,13 +22,13 @@ def publishable(study: Study) -> Parameters:
     parameters, prepared = study.parameters, study.prepared
     if not parameters.file:
         return parameters
-    if rare := prepared.named_levels & study.rare_levels.keys():
+    if rare := prepared.named_levels & Words(study).rare_levels.keys():
         column, level = min(rare)
         raise InputError(
             f"A formula names the level {level!r} of {column!r}, which has fewer than {FEWEST_SHOWN} rows and "
             f"so may not appear in a notebook. Write its dummy as {column}.{level} instead."
         )
-    in_use = [*prepared.table.columns, *study.group_by]
+    in_use = [*prepared.table.columns, *subgroup_columns(study)]
     return parameters.changed(
         columns=list(prepared.table.columns.drop(study.target)),
         exclude=[],
@@ -37,7 +40,7 @@ def publishable(study: Study) -> Parameters:
 
 def tell_the_author(study: Study) -> None:
     """Print the remarks that the pages leave out, and the warnings."""
-    for line in [*study.remarks, *(f"Warning: {each}" for each in study.warnings)]:
+    for line in [*remarks_on(study), *(f"Warning: {each}" for each in warnings_on(study))]:
         print(printable(line), file=sys.stderr)
 
 

@@ -12,15 +12,18 @@ import joblib
 import pandas as pd
 
 from r2rmse import limits
+from r2rmse.analysis.checks import checked
 from r2rmse.analysis.showdown import showdown
-from r2rmse.analysis.study import Study, read
+from r2rmse.analysis.study import Study
+from r2rmse.console import bar
+from r2rmse.data.requested import read
 from r2rmse.errors import OUT_OF_MEMORY, InputError, RunError, naming_flags, require_known
 from r2rmse.parameters import Parameters
-from r2rmse.progress import bar
 from r2rmse.publish.cluster import on_cluster
 from r2rmse.publish.folders import staged
 from r2rmse.publish.privacy import tell_the_author
 from r2rmse.report.export import to_csv
+from r2rmse.report.words import Words
 from r2rmse.stats.inference import judge
 
 VARIABLE = ("seed", "folds", "repeats", "train_share", "margin")
@@ -47,18 +50,24 @@ def grid(parameters: Parameters, specifications: Sequence[str]) -> tuple[list[st
     return list(axes), [parameters.changed(**dict(zip(axes, values))) for values in product(*axes.values())]
 
 
+def _target_scale(study: Study) -> float:
+    """How many of the file's units one of the study's is: one, unless the target is of extreme size."""
+    return 10.0 ** study.powers.get(study.target, 0)
+
+
 def run_point(table: pd.DataFrame, parameters: Parameters) -> dict[str, Any]:
     """One row of the result. A failure becomes that row's ``error``."""
     try:
         with naming_flags():  # a worker does not know that it serves a command
-            study = Study(parameters, table, standardize=False).checked()
+            study = checked(Study(parameters, table, standardize=False))
             result = showdown(study.train, study.test, study.target, study.formulas, study.scores)
     except InputError as error:
         return {"error": str(error)}
     except Exception as error:
         return {"error": OUT_OF_MEMORY if isinstance(error, MemoryError) else repr(error)}
-    gap, rmse = result.difference.times(study.target_scale), result.rmse * study.target_scale
-    picks = [study.describe(study.formulas[model_id - 1], most=limits.FEATURES) for model_id in result.model_ids]
+    scale = _target_scale(study)
+    gap, rmse = result.difference.times(scale), result.rmse * scale
+    picks = [Words(study).describe(study.formulas[model_id - 1], most=limits.FEATURES) for model_id in result.model_ids]
     winner = "neither" if not gap.excludes_zero else "RMSE pick" if gap.estimate > 0 else "Adjusted R² pick"
     values = [
         *picks,
@@ -118,7 +127,7 @@ def _draw(results: pd.DataFrame, names: list[str], unit: str, scale: float, path
     shown = results.assign(point=range(len(results))).dropna(subset="difference")
     shown[["difference", "low", "high"]] /= scale
     shown["finalists"] = shown.tie_rule.map({False: "each metric's leader", True: "same leader: tie rule"})
-    labelled = range(0, len(results), -(-len(results) // 40))
+    labelled = range(0, len(results), math.ceil(len(results) / 40))
     colours = {"Adjusted R² pick": figures.BLUE, "RMSE pick": figures.ORANGE, "neither": figures.GREY}
     plot = (
         p9.ggplot(shown, p9.aes("difference", "point", color="winner"))
@@ -162,7 +171,7 @@ def sweep(
         if len(failures) == len(results):
             raise InputError(f"Every point failed. The first: {failures.iloc[0]}")
         (stage / "sweep.csv").write_text(to_csv(results), encoding="utf-8")
-        _draw(results, names, study.unit, study.target_scale, stage / "sweep.png")
+        _draw(results, names, Words(study).unit, _target_scale(study), stage / "sweep.png")
     if len(failures):
         raise RunError(
             f"{len(failures)} of {len(results)} points failed; the others are in {out / 'sweep.csv'}. "

@@ -7,12 +7,13 @@ from html import escape
 from typing import Any
 
 import pandas as pd
+from tabulate import tabulate
 
+from r2rmse.analysis.compare import Findings
 from r2rmse.data.columns import UNUSED
 from r2rmse.report.export import to_csv
 from r2rmse.report.text import count, decimals, fixed, is_extreme, number, printable
 from r2rmse.report.verdict import verdict
-from r2rmse.stats.inference import Interval
 from r2rmse.stats.rules import LABELS
 
 WIDTH = 100
@@ -30,31 +31,13 @@ _METHODS = {
 
 
 @dataclass(frozen=True, repr=False)
-class Comparison:
-    """``picks`` maps each rule to a row of ``leaderboard``; ``gaps`` are CV RMSEs minus the lowest."""
+class Comparison(Findings):
+    """Findings that can be printed, shown in a notebook and exported."""
 
-    target: str
-    unit: str | None
-    rows_read: int
-    rows_used: int
-    columns: pd.DataFrame
-    method: str
-    folds: int
-    repeats: int
-    seed: int
-    margin: float
-    leaderboard: pd.DataFrame
-    picks: dict[str, int | None]
-    gaps: list[Interval]
-    leader_as_written: float  #: the CV RMSE of the leader's own formula, with no search in the folds
-    cap: int | None  #: the size at which the search stopped short, if it did
-    notes: list[str]
-    warnings: list[str]  #: what would make the result worthless
-
-    @property
-    def leader(self) -> int:
-        """The row with the least holdout error, which is always defined."""
-        return self.picks["cv_rmse"] or 0
+    @classmethod
+    def of(cls, findings: Findings) -> "Comparison":
+        """Wrap a finished comparison."""
+        return cls(**vars(findings))
 
     @property
     def rules_by_row(self) -> dict[int | None, list[str]]:
@@ -177,19 +160,18 @@ class Comparison:
         return "\n\n".join(blocks)
 
     def _repr_html_(self) -> str:
-        blocks = [
-            f"<h4>{escape(title)}</h4>" * bool(title)
-            + (f"<p>{escape(body)}</p>" if isinstance(body, str) else body.to_html(index=False, border=0))
-            for title, body in self._sections()
-        ]
+        blocks = []
+        for title, body in self._sections():
+            if title:
+                blocks.append(f"<h4>{escape(title)}</h4>")
+            blocks.append(f"<p>{escape(body)}</p>" if isinstance(body, str) else body.to_html(index=False, border=0))
         return f'<div class="tex2jax_ignore mathjax_ignore">{"".join(blocks)}</div>'
 
 
 def _aligned(table: pd.DataFrame) -> str:
     """Columns for a terminal: numbers to the right, words to the left."""
-    columns = []
-    for name, values in table.items():
-        cells = [str(name), *map(printable, values)]
-        pad = str.rjust if values.dtype.kind in "iu" or name in _HEADINGS.values() else str.ljust
-        columns.append([pad(cell, max(map(len, cells))) for cell in cells])
-    return "\n".join("  ".join(row).rstrip() for row in zip(*columns))
+    sides = [
+        "right" if values.dtype.kind in "iu" or name in _HEADINGS.values() else "left" for name, values in table.items()
+    ]
+    lines = [list(table.columns), *table.map(printable).to_numpy().tolist()]
+    return tabulate(lines, tablefmt="plain", colalign=sides, disable_numparse=True)

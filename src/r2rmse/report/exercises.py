@@ -49,7 +49,9 @@ def is_right(answer: object, token: str) -> bool:
     forms = [_form(answer)] if isinstance(answer, str) else ["undefined"]
     if isinstance(answer, Real) and math.isfinite(answer):
         value = float(answer)
-        forms = [_form(value, shift) for shift in (-1, 0, 1)] + [_form(int(value))] * value.is_integer()
+        forms = [_form(value, shift) for shift in (-1, 0, 1)]
+        if value.is_integer():
+            forms.append(_form(int(value)))
     return isinstance(answer, str | Real) and any(_digest(exercise, form) == digest for form in forms)
 
 

@@ -12,6 +12,7 @@ from numpy.typing import ArrayLike
 from r2rmse import limits
 from r2rmse.errors import InputError, option
 from r2rmse.kernels.arrays import Array
+from r2rmse.kernels.resamples import Resamples
 from r2rmse.parameters import DEFAULT_SEED
 
 
@@ -93,29 +94,21 @@ def repeated_folds(n_rows: int, folds: int = 8, repeats: int = 321, seed: int = 
     return deal(n_rows, folds, repeats, stream(seed, "folds"))
 
 
-def fold_sizes(folds: Array) -> Array:
-    """The rows in each fold of each repeat. Repeats need not agree.
-
-    >>> fold_sizes(np.array([[1, 1, 2], [2, 1, 2]])).tolist()
-    [[2, 1], [1, 2]]
-    """
-    v = int(folds.max())
-    return np.array([np.bincount(repeat, minlength=v + 1)[1:] for repeat in folds])
-
-
-def checked_folds(folds: ArrayLike, n_rows: int) -> tuple[Array, int]:
-    """A caller's fold labels as small integers, and the number of folds."""
-    labels = np.atleast_2d(folds)
+def as_resamples(folds: ArrayLike | Resamples, n_rows: int) -> Resamples:
+    """A caller's folds, checked. Plain labels mean that each fold trains on all the others."""
+    labels = folds.labels if isinstance(folds, Resamples) else np.atleast_2d(folds)
     if labels.ndim != 2 or labels.shape[1] != n_rows or not labels.size:
         raise InputError(
-            f"folds has shape {np.shape(folds)} but must be (repeats, {n_rows}), one label per row of "
+            f"folds has shape {labels.shape} but must be (repeats, {n_rows}), one label per row of "
             "the design. r2rmse.repeated_folds makes such an array."
         )
+    if isinstance(folds, Resamples):
+        return folds
     whole = labels.dtype.kind in "iu" or (labels.dtype.kind == "f" and (labels == labels.round()).all())
     if not whole or labels.min() < 1 or not 2 <= labels.max() <= n_rows:
         raise InputError("Fold labels must be whole numbers from 1 to the number of folds, at least 2.")
     count = int(labels.max())
-    return np.ascontiguousarray(labels, np.min_scalar_type(-count - 1)), count
+    return Resamples(np.ascontiguousarray(labels, np.min_scalar_type(-count - 1)), count)
 
 
 def random_formulas(features: Sequence[str], count: int, largest: int, rng: np.random.Generator) -> list[list[str]]:

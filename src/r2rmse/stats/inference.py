@@ -5,10 +5,10 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 from numpy.typing import ArrayLike
-from scipy.special import fdtrc, ndtri, stdtr, stdtrit
+from scipy.special import fdtrc, stdtr, stdtrit
 
-from r2rmse.kernels.arrays import Array, safe_unit
-from r2rmse.stats.metrics import ratio, squared_correlation
+from r2rmse.kernels.arrays import Array, safe_unit, total_squares
+from r2rmse.stats.metrics import ratio
 
 UPPER = 0.975
 
@@ -69,15 +69,19 @@ def pearson(a: ArrayLike, b: ArrayLike) -> Interval:
     >>> round(pearson([1, 2, 3, 4], [1, 3, 2, 4]).estimate, 3)
     0.8
     """
+    from scipy.stats import pearsonr  # slow to load, and the commands do not need it
+
     x, y = np.asarray(a, float), np.asarray(b, float)
     if len(x) < 3:
         return mean_interval([])
-    x, y = x / safe_unit(x), y / safe_unit(y)
-    r = float(np.copysign(np.sqrt(np.minimum(squared_correlation(x, y), 1)), np.cov(x, y)[0, 1]))
-    test = _t_interval(r, ((1 - r * r) / (len(x) - 2)) ** 0.5, len(x) - 2)
-    with np.errstate(divide="ignore"):
-        low, high = np.tanh(np.arctanh(r) + np.array([-1, 1]) * ratio(ndtri(UPPER), (len(x) - 3) ** 0.5))
-    return Interval(r, test.se, test.t, test.df, test.p, float(low), float(high))
+    x, y, df = x / safe_unit(x), y / safe_unit(y), len(x) - 2
+    if not (total_squares(x) > 0 and total_squares(y) > 0):
+        return _t_interval(np.nan, np.nan, df)
+    test = pearsonr(x - x[0], y - y[0])  # an offset would cost digits
+    r = float(test.statistic)
+    se = math.sqrt((1 - r * r) / df)
+    low, high = test.confidence_interval() if len(x) > 3 else (np.nan, np.nan)
+    return Interval(r, se, float(ratio(r, se)), df, float(test.pvalue), float(low), float(high))
 
 
 def _shares(squares: Array, weights: Array) -> tuple[float, Array]:

@@ -4,7 +4,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from r2rmse.errors import InputError
-from r2rmse.kernels.arrays import Array, is_constant, safe_unit
+from r2rmse.kernels.arrays import Array, safe_unit, total_squares
 
 
 def ratio(top: ArrayLike, bottom: ArrayLike) -> Array:
@@ -17,15 +17,6 @@ def _pair(truth: ArrayLike, estimate: ArrayLike) -> tuple[Array, Array]:
     if guess.ndim and guess.shape != y.shape:
         raise InputError(f"Truth has shape {y.shape} and the estimate {guess.shape}; they must match.")
     return y, np.broadcast_to(guess, y.shape)
-
-
-def total_squares(y: Array) -> float:
-    """SS_tot, exactly zero for a constant.
-
-    >>> total_squares(np.full(3, 0.1))
-    0.0
-    """
-    return 0.0 if is_constant(y.min(), y.max()) else float(np.var(y - y[0]) * len(y))
 
 
 def mse(truth: ArrayLike, estimate: ArrayLike) -> float:

@@ -1,11 +1,10 @@
 """The rules that pick one formula from several. `compare` and the tournament both use these."""
 
 import numpy as np
-from numpy.typing import ArrayLike
 
 from r2rmse.kernels.arrays import Array
-from r2rmse.kernels.exact import Triangle, solve
-from r2rmse.stats.metrics import in_sample, mallows_cp, ratio
+from r2rmse.stats.metrics import ratio
+from r2rmse.stats.scores import Scores
 
 LABELS = {
     "r2": "R²",
@@ -25,12 +24,6 @@ LABELS = {
 NO_PICK = -1
 
 
-def full_variance(triangle: Triangle) -> float:
-    """The error variance of the model with every column, which Cp takes as the truth."""
-    full = solve(triangle, np.arange(len(triangle.root) - 1)[None])
-    return float(ratio(full.sse[0], triangle.n - full.rank[0]))
-
-
 def smallest_within(loss: Array, size: Array, allowance: Array | float = 0) -> Array:
     """Along the last axis, the smallest candidate whose loss is within ``allowance`` of the least.
 
@@ -46,41 +39,21 @@ def smallest_within(loss: Array, size: Array, allowance: Array | float = 0) -> A
     return np.where(close.any(axis=-1), picks, NO_PICK)
 
 
-def score(
-    sse: Array,
-    sst: ArrayLike,
-    n: int,
-    rank: Array,
-    variance: ArrayLike,
-    loo_rmse: Array,
-    fold_sse: Array,
-    unit: float = 1,
-) -> dict[str, Array]:
-    """Every rule's score of candidates that lie along the last axis.
-
-    ``fold_sse`` has shape (..., repeats, folds, candidates). ``unit`` is as for ``in_sample``.
-    """
-    return {
-        **in_sample(sse, sst, n, rank, unit),
-        "cp": mallows_cp(sse, n, rank, variance),
-        "loo_rmse": loo_rmse,
-        "cv_rmse": np.sqrt(fold_sse.sum(axis=-2).mean(axis=-2) / n),
-    }
-
-
-def choose(scores: dict[str, Array], size: Array, fold_mse: Array, sse: Array, df: Array) -> dict[str, Array]:
-    """Each rule's pick, from the result of ``score``, each fold's MSE, and the SSE with its degrees of freedom.
+def choose(scores: Scores) -> dict[str, Array]:
+    """Each rule's pick.
 
     The one-standard-error rule takes the smallest candidate whose cross-validated MSE is within one
     standard error of the least. That error is the standard deviation over the folds of one repeat
     divided by √folds, averaged over repeats: more repeats bring no more rows, so they do not shrink it.
     """
+    size, sse = scores.fits.size, scores.fits.sse
     # R² values near 1 have few digits left to differ in, so they are ranked by what they leave unexplained.
-    losses = scores | {"r2": sse, "adj_r2": ratio(sse, df)}
+    losses = scores.criteria | {"r2": sse, "adj_r2": ratio(sse, scores.n - scores.fits.rank)}
     picks = {rule: smallest_within(loss, size) for rule, loss in losses.items()}
-    errors = np.sqrt(fold_mse.var(axis=-2, ddof=1).mean(axis=-2) / fold_mse.shape[-2])
+    variance = scores.holdout_mse.var(axis=-2, ddof=1).mean(axis=-2)
+    errors = np.sqrt(variance / scores.resamples.folds)
     allowance = np.take_along_axis(errors, picks["cv_rmse"][..., None], axis=-1)
-    return {**picks, "one_se": smallest_within(scores["cv_rmse"] ** 2, size, allowance)}
+    return {**picks, "one_se": smallest_within(scores.pooled_mse, size, allowance)}
 
 
 def best_single_fold(fold_mse: Array) -> Array:

@@ -41,12 +41,15 @@ class Computed:
         return [level for state in self.spec.transform_state.values() for level in state.get("levels", [])]
 
 
-def compute(variable: Variable, rows: pd.DataFrame, shiftable: bool) -> Computed:
-    """Learn a variable from these rows. See ``bases.poly`` for ``shiftable``."""
+def compute(variable: Variable, rows: pd.DataFrame, shiftable: bool, learnt: Computed | None = None) -> Computed:
+    """Work out a variable on these rows, learning from them unless it is already ``learnt``.
+
+    See ``bases.poly`` for ``shiftable``.
+    """
     writer = _Writer(shiftable)
     code = writer.call(defined, [writer.code(variable.expression)])
     formula = SimpleFormula([Term([Factor(code, eval_method="python")])])
-    spec = ModelSpec(formula, na_action="ignore", output="pandas")
+    spec = learnt.spec if learnt else ModelSpec(formula, na_action="ignore", output="pandas")
     data = pd.DataFrame({placeholder: rows[column] for placeholder, column in writer.inputs.items()}, copy=False)
     try:
         with np.errstate(all="ignore"):  # `defined` reports values that are not finite

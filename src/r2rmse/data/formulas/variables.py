@@ -1,5 +1,6 @@
 """A variable, in R's word, is one side of an interaction: a column, or an expression in columns."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -95,3 +96,8 @@ def variable_for(expression: Expression) -> Variable:
 def plain(column: str) -> Term:
     """The term that is just one column."""
     return (variable_for(whole(column)),)
+
+
+def variables_in(models: Iterable[Iterable[Term]]) -> set[Variable]:
+    """Every variable of some formulas."""
+    return {variable for terms in models for term in terms for variable in term}

@@ -1,0 +1,49 @@
+"""The front door for Python: one call, and its result wrapped for display."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import pandas as pd
+
+from r2rmse.analysis.compare import compare_table
+from r2rmse.data.formulas import quoted
+from r2rmse.data.sources import from_frame
+from r2rmse.errors import require_known
+from r2rmse.parameters import COMPARING, validate
+from r2rmse.report.comparison import Comparison
+
+
+def compare(
+    table: pd.DataFrame, target: str, formulas: Sequence[str | Sequence[str]] | str | None = None, **options: Any
+) -> Comparison:
+    """Score formulas by every rule on the same rows, in the target's units.
+
+    Parameters
+    ----------
+    table, target
+        Any data frame, and the column to predict.
+    formulas
+        Texts such as ``"a + log(b)"``, or lists of column names. By default, the best formula of each
+        size; its holdout error then comes from repeating the search inside every training fold.
+    **options
+        ``columns``, ``exclude``, ``include``, ``categorical``, ``missing``, ``decimal``, ``unit``,
+        ``seed``, ``folds``, ``repeats`` and ``margin``, as for the command.
+
+    Returns
+    -------
+    A ``Comparison`` with ``leaderboard``, ``picks``, ``warnings``, ``verdict`` and ``to_dict()``. It prints as the
+    command does, and displays as tables in a notebook.
+
+    Examples
+    --------
+    >>> from r2rmse import load
+    >>> result = compare(load("nhanes-2017"), "lbxgh", ["bmxbmi", "bmxbmi + diq010"])
+    >>> result.leaderboard.formula[result.picks["cv_rmse"]]
+    'bmxbmi + diq010'
+    """
+    require_known("option", options, set(COMPARING) - {"data", "delimiter", "encoding", "sheet", "target", "formula"})
+    given = [formulas] if isinstance(formulas, str) else formulas or []
+    texts = [each if isinstance(each, str) else " + ".join(map(quoted, each)) or "1" for each in given]
+    parameters = validate({**options, "data": "a data frame", "target": target, "formula": texts})
+    clean = from_frame(table, parameters.missing, parameters.decimal, parameters.categorical)
+    return Comparison.of(compare_table(clean, parameters))

@@ -1,0 +1,97 @@
+"""What families are fitted to: one table as numbers, or a stack of tables of one shape."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from r2rmse.kernels import exact, paths
+from r2rmse.kernels.arrays import PAD, Array, safe_unit
+from r2rmse.kernels.forward import Path
+from r2rmse.stats.metrics import ratio
+
+
+@dataclass(frozen=True, eq=False)
+class Design:
+    """``values`` has one line for each column, with the target last."""
+
+    values: Array
+    unit: float = 1  #: what the target was divided by
+
+    @classmethod
+    def in_safe_unit(cls, values: Array) -> "Design":
+        """With a target that can be squared, whatever its size."""
+        unit = safe_unit(values[-1])
+        if unit == 1:
+            return cls(values)
+        return cls(np.vstack([values[:-1], values[-1] / unit]), unit)
+
+    def part(self, rows: Array) -> "Design":
+        """The rows of a mask."""
+        return Design(self.values.compress(rows, axis=1), self.unit)
+
+    @property
+    def n(self) -> int:
+        """The number of rows."""
+        return int(self.values.shape[1])
+
+    @property
+    def features(self) -> int:
+        """The number of columns besides the target."""
+        return len(self.values) - 1
+
+    @cached_property
+    def triangle(self) -> exact.Triangle:
+        """The rows reduced by QR."""
+        return exact.reduce(self.values)
+
+    @property
+    def sst(self) -> float:
+        """The target's total sum of squares."""
+        return self.triangle.sst
+
+    @cached_property
+    def full(self) -> exact.Solved:
+        """The model with every column."""
+        return exact.solve(self.triangle, np.arange(self.features)[None])
+
+    @property
+    def variance(self) -> float:
+        """The error variance of that model."""
+        return float(ratio(self.full.sse[0], self.n - self.full.rank[0]))
+
+
+class Stack:
+    """Many tables that are fitted at once, from an array of (tables, rows, columns) with the target last."""
+
+    unit = 1.0
+
+    def __init__(self, tables: Array) -> None:
+        count, self.n, columns = tables.shape
+        self.features = columns - 1
+        self.centre = np.zeros((count, columns + 1))
+        self.centre[:, 1:] = np.median(tables[:, :9], axis=1)  # a data value, so a constant becomes 0
+        rows = np.empty((count, self.n, columns + 1))
+        rows[:, :, 0] = 1
+        np.subtract(tables, self.centre[:, None, 1:], out=rows[:, :, 1:])
+        self.samples = paths.Samples(rows, np.abs(self.centre) * self.n**0.5)
+        self.gram = self.samples.products()
+
+    @cached_property
+    def full(self) -> Path:
+        """The columns taken in order, so that the last model has them all."""
+        return paths.whole_paths(self.samples, self.gram, self.features, select=False)
+
+    @property
+    def sst(self) -> Array:
+        """Each target's total sum of squares."""
+        return self.n * self.samples.rows[:, :, -1].var(axis=1, keepdims=True)
+
+    @property
+    def variance(self) -> Array:
+        """The error variance of each table's model with every column."""
+        residuals = self.samples.rows @ self.full.weights[:, -1, :, None]
+        sse = np.sum(residuals**2, axis=1)
+        sse[self.full.exact] = 0
+        terms = (self.full.order != PAD).sum(axis=1, keepdims=True)
+        return ratio(sse, self.n - 1 - terms)

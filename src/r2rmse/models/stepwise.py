@@ -1,0 +1,73 @@
+"""The family of forward selection's steps, on a whole stack of tables at once."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from r2rmse.kernels import paths
+from r2rmse.kernels.arrays import PAD, Array
+from r2rmse.kernels.forward import Path
+from r2rmse.kernels.resamples import Resamples
+from r2rmse.models.designs import Stack
+from r2rmse.stats.scores import InSample
+
+LONGEST_PATH = 40
+
+
+def most_terms(resamples: Resamples) -> int:
+    """The most terms that leave every training set some error."""
+    return int(resamples.training_rows.min()) - 2
+
+
+def path_length(features: int, resamples: Resamples) -> int:
+    """The steps of a search: as many as the features and the rows allow, up to a cap."""
+    return max(1, min(features, most_terms(resamples), LONGEST_PATH))
+
+
+@dataclass(frozen=True)
+class Steps:
+    """The models of size 0, 1, 2, ... on each table."""
+
+    stack: Stack
+    path: Path
+
+    def in_sample(self) -> InSample:
+        """By (table, size)."""
+        samples, order = self.stack.samples, self.path.order
+        size = np.column_stack([np.zeros(len(order), int), np.cumsum(order != PAD, axis=1)])
+        residuals = samples.rows @ self.path.weights.transpose(0, 2, 1)
+        squares = np.square(residuals, out=residuals)
+        left_out = paths.leave_one_out_squares(samples, self.path, squares)
+        loo_rmse = np.sqrt(np.einsum("tns->ts", left_out) / self.stack.n)
+        return InSample(size, size + 1, np.einsum("tns->ts", squares), loo_rmse)
+
+
+@dataclass(frozen=True)
+class Stepwise:
+    """Start from the mean, and ``steps`` times add the column that lowers the SSE most."""
+
+    steps: int
+
+    def fit(self, design: Stack) -> Steps:
+        """Select on all the rows of each table."""
+        return Steps(design, paths.whole_paths(design.samples, design.gram, self.steps))
+
+    def holdout_sse(self, design: Stack, resamples: Resamples) -> Array:
+        """By (table, repeat, fold, size), selecting afresh in each split."""
+        samples, repeats, folds = design.samples, resamples.repeats, resamples.folds
+        training, held = (np.array(masks) for masks in zip(*resamples))
+        held_gram = np.empty((len(resamples), *design.gram.shape))
+        for split, rows in enumerate(held):
+            held_gram[split] = samples.products(rows)
+
+        # Adding up the training blocks, unlike subtracting the others, loses nothing to an outlier that is held out.
+        trains_on = 1 - resamples.left_out(np.eye(folds)).T
+        train_gram = trains_on @ held_gram.reshape(repeats, folds, -1)
+        for repeat in range(repeats):
+            never_held = resamples.labels[..., repeat, :] == 0
+            if never_held.any():
+                train_gram[repeat] += samples.products(never_held).ravel()
+
+        path = paths.fit_paths(samples, training, train_gram.reshape(held_gram.shape), self.steps)
+        sse = paths.holdout_sse(samples, held, held_gram, path)
+        return sse.reshape(repeats, folds, -1, self.steps + 1).transpose(2, 0, 1, 3)

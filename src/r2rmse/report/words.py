@@ -1,0 +1,95 @@
+"""A study's table in a reader's words: labels, units, and what may be shown of it."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from r2rmse.analysis.study import Study
+from r2rmse.data import nhanes, privacy
+from r2rmse.data.requested import about_table, unit_of
+from r2rmse.report.text import shorten
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Words:
+    """Every name of a column or a level that reaches a page goes through here."""
+
+    study: Study
+
+    @property
+    def _is_users(self) -> bool:
+        return self.study.parameters.file is not None
+
+    @property
+    def shows_rows(self) -> bool:
+        """Whether a page may show single rows: those of a named table, or a user's on request."""
+        return self.study.parameters.show_rows or not self._is_users
+
+    @cached_property
+    def rare_levels(self) -> dict[tuple[str, str], str]:
+        """A stand-in for each (column, level) of a user's table that has too few rows to be named."""
+        if not self._is_users:
+            return {}
+        prepared = self.study.prepared
+        found = privacy.rare_levels(prepared.rows)
+        # A formula can also make a category, of numbers. Each of its levels has at least the rows of its dummies.
+        categories = prepared.table.select_dtypes("category").columns
+        rows: dict[tuple[str, str], int] = {}
+        for name, feature in prepared.recipe.features.items():
+            for source, level in feature.parts:
+                if level is not None and source not in categories:
+                    in_dummy = int(np.count_nonzero(prepared.design[name]))
+                    rows[source, level] = max(rows.get((source, level), 0), in_dummy)
+        return found | {part: "a rare value" for part in rows if rows[part] < privacy.FEWEST_SHOWN}
+
+    def is_rare(self, column: pd.Series) -> bool:
+        """Whether a feature of a user's table singles out so few rows that its coefficient would describe them."""
+        others = len(column) - column.value_counts().max()
+        return self._is_users and bool(others < privacy.FEWEST_SHOWN)
+
+    def entry(self, column: str) -> dict[str, Any]:
+        """What the codebook says of a column; nothing for a user's file."""
+        return {} if self._is_users else nhanes.codebook()["columns"].get(column, {})
+
+    def label(self, name: str) -> str:
+        """A column or feature in words."""
+        feature = self.study.recipe.features.get(name)
+        parts = feature.parts if feature else [(name, None)]
+        words = []
+        for column, level in parts:
+            label = self.entry(column).get("label", column)
+            words.append(label if level is None else f"{label}: {self.rare_levels.get((column, level), level)}")
+        return " × ".join(words)
+
+    def describe(self, terms: Iterable[str], most: int = 12) -> str:
+        """A formula in words."""
+        labels = [self.label(term) for term in terms]
+        if len(labels) > most:
+            labels = [*labels[:most], f"{len(labels) - most} more"]
+        return " + ".join(labels) or "mean only"
+
+    @property
+    def outcome(self) -> str:
+        """The target in words."""
+        return self.label(self.study.target)
+
+    @property
+    def unit(self) -> str:
+        """The target's own unit."""
+        unit = unit_of(self.study.parameters) or f"units of {self.outcome}"
+        power = self.study.powers.get(self.study.target)
+        return unit if power is None else f"× 1e{power} {unit}"
+
+    def measured(self, what: str) -> str:
+        """An axis label for an error in the target's own unit."""
+        return f"{what} ({shorten(self.unit, 24)})"
+
+    @property
+    def about(self) -> str:
+        """Where the table comes from. Only the name of a user's file is given, never its folder."""
+        file = self.study.parameters.file
+        return f"The table is {file.name}." if file else about_table(self.study.parameters)["about"]
