@@ -4,7 +4,6 @@ import bz2
 import gzip
 import lzma
 import zipfile
-from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -14,10 +13,10 @@ import pyreadstat
 import pytest
 from pyarrow import parquet
 
+from conftest import FAULTS
 from r2rmse import InputError, compare, encode, limits, load
 from r2rmse.notebook import open_study
 
-FAULTS = Path(__file__).parent / "faults"
 BASE, WITH_GAPS = (60, 0.89104), (55, 0.89055)
 
 

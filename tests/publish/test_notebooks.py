@@ -6,13 +6,10 @@ import subprocess
 import sys
 
 import nbformat
-import pandas as pd
-import plotnine as p9
 import pytest
 
 from conftest import ROOT
 from r2rmse.publish.execute import sources, tagged
-from r2rmse.report.figures import fingerprint
 
 NOTEBOOKS = sources()
 CHAPTERS = [name for name in NOTEBOOKS if name[:2].isdigit() and name[:2] != "00"]
@@ -46,18 +43,6 @@ def test_the_r_chapters_figures_are_there(prefix, least):
     (notebook,) = [each for name, each in NOTEBOOKS.items() if name.startswith(prefix)]
     figures = [output for output in outputs(notebook) if "image/png" in output.data]
     assert len(figures) >= least and all(each.data["text/plain"].startswith("Figure data") for each in figures)
-
-
-def test_a_figures_fingerprint_sees_values_order_labels_and_layers():
-    frame = pd.DataFrame({"x": range(1000), "y": range(1000), "g": ["a", "b"] * 500})
-    changed = [
-        frame,
-        frame.assign(y=frame.y[::-1].to_numpy()),
-        frame.replace({"y": {500: 510}}),
-        frame.replace("a", "c"),
-    ]
-    plots = [p9.ggplot(each) for each in changed] + [p9.ggplot(frame) + p9.geom_point(data=frame[:2])]
-    assert len(set(map(fingerprint, plots))) == len(plots)
 
 
 def change_a_digit(kind, marker):

@@ -13,7 +13,7 @@ from r2rmse.data.encoding import prepare
 from r2rmse.data.formulas import Names, parse
 from r2rmse.data.formulas.spec import compute
 
-HERE = Path(__file__).parent
+HERE = Path(__file__).parents[1]
 ANSWERS = pd.read_csv(HERE / "r" / "answers.csv", dtype={"formula": str})
 
 

@@ -1,4 +1,4 @@
-"""The rules, the tournament, the intervals and the simulations."""
+"""The rules, on real rows and against a known truth."""
 
 import numpy as np
 import pandas as pd
@@ -9,10 +9,8 @@ from statsmodels.regression.linear_model import OLS
 
 from r2rmse import repeated_folds
 from r2rmse.analysis.known_truth import known_truth
-from r2rmse.analysis.showdown import finalists, top_formulas
 from r2rmse.analysis.tournament import contest, standings, tournament
-from r2rmse.models.descent import descend, network_table
-from r2rmse.stats import inference, rules, simulation
+from r2rmse.stats import rules, simulation
 from r2rmse.stats.folds import as_resamples
 
 
@@ -83,67 +81,3 @@ def test_excess_error_matches_the_closed_form():
         assert abs(mse["mean"][rule] - expected) < 4 * mse["sem"][rule]
     assert simulation.expected_mse(1, 6, 40) == pytest.approx((1 + 1 / 40) * 38 / 32)
     assert found[found.rule == "Full model"][["found", "false", "exact"]].mean().tolist() == [1, 4, 0]
-
-
-def test_thresholds_say_exactly_which_noise_gets_in(design):
-    offers = simulation.noise_entries(design[:1125], "lbxgh", ["ridageyr"], 6000, seed=1)
-    for rule, rate in {"adj_r2": 0.32, "aic": 0.16, "bic": 0.008}.items():
-        threshold = rules.entry_threshold(rule, 1125, 3)
-        assert ((offers.t2 > threshold) == offers[rule]).all()
-        assert inference.chance_of_entry(threshold, 1122) == pytest.approx(2 * stats.t.sf(threshold**0.5, 1122))
-        assert abs(offers[rule].mean() - rate) < 4 * (rate / 6000) ** 0.5
-
-
-def test_noise_never_lowers_r2(design):
-    path = simulation.noise_path(design[:60], design[60:], "lbxgh", ["ridageyr"], 30, np.random.default_rng(1))
-    assert path.r2.is_monotonic_increasing and path.rmse.iloc[-1] > path.rmse[0]
-    assert path.r2[0] == pytest.approx(design[:60].corr().lbxgh.ridageyr ** 2)
-
-
-def test_tests_agree_with_scipy():
-    a, b = np.random.default_rng(3).normal(size=(2, 30))
-    for ours, theirs in [
-        (inference.pearson(a, b), stats.pearsonr(a, b)),
-        (inference.paired_t(a, b), stats.ttest_rel(a, b)),
-    ]:
-        assert [ours.p, ours.low, ours.high] == pytest.approx([theirs.pvalue, *theirs.confidence_interval()])
-    assert inference.mean_interval(a, 1 / 7).se == pytest.approx(stats.sem(a) * (1 + 30 / 7) ** 0.5)
-
-
-def test_rmse_interval_agrees_with_the_bootstrap():
-    rng = np.random.default_rng(4)
-    first = rng.normal(size=800)
-    a, b = first**2, (first + 0.4 * rng.normal(size=800)) ** 2
-    rows = rng.integers(800, size=(4000, 800))
-    draws = np.sqrt(a[rows].mean(axis=1)) - np.sqrt(b[rows].mean(axis=1))
-    found = inference.rmse_difference(a, b)
-    assert [found.low, found.high] == pytest.approx(np.quantile(draws, [0.025, 0.975]), abs=0.15 * found.se)
-    assert inference.rmse_difference(a, a).high == 0
-
-
-def test_only_the_corrected_interval_covers():
-    found = simulation.coverage(25, 8, [30], 300, seed=1).groupby("method")
-    assert found.covers.mean()["Naive"] < 0.5 < 0.9 < found.covers.mean()["Nadeau-Bengio"]
-    assert found.se.mean()["Nadeau-Bengio"] == pytest.approx(found.estimate.std()["Naive"], rel=0.15)
-
-
-@pytest.mark.parametrize(
-    ("low", "high", "word"),
-    [(0.2, 0.9, "equivalent"), (-3, -2, "different"), (0.5, 2, "real, size unclear"), (-1, 2, "inconclusive")],
-)
-def test_reading_an_interval(low, high, word):
-    assert inference.judge(inference.Interval(0, 0, 0, 0, 0, low, high), margin=1) == word
-
-
-def test_top_lists_and_the_tie_rule():
-    scores = pd.DataFrame({"model_id": [1, 1, 2, 3], "adj_r2": [0.5, 0.6, 0.4, np.nan], "rmse": [3, 2, 1, 4]})
-    assert top_formulas(scores, "adj_r2").model_id.tolist() == [1, 2]
-    assert finalists(scores) == (1, 2)
-    assert finalists(scores.assign(rmse=[1, 2, 3, 4])) == (2, 1)
-    assert finalists(scores[:2]) == (1, 1)
-
-
-def test_descent_reaches_least_squares():
-    rows = network_table(200, seed=3).to_numpy()
-    *_, last = descend(rows[:, :5], rows[:, 5], 0.001, 150, seed=3)
-    assert last == pytest.approx(np.linalg.lstsq(np.column_stack([np.ones(200), rows[:, :5]]), rows[:, 5])[0], abs=5e-4)

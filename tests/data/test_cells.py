@@ -1,15 +1,13 @@
 """What the text of a table means: its delimiter and encoding, its codes, levels, dates and totals."""
 
 import json
-from pathlib import Path
 
 import numpy as np
 import pandas as pd
 import pytest
 
+from conftest import FAULTS
 from r2rmse import InputError, compare, encode, load
-
-FAULTS = Path(__file__).parent / "faults"
 
 
 @pytest.fixture

@@ -3,15 +3,13 @@
 import re
 import struct
 import zipfile
-from pathlib import Path
 
 import openpyxl
 import pandas as pd
 import pytest
 
+from conftest import FAULTS
 from r2rmse import InputError, load
-
-FAULTS = Path(__file__).parent / "faults"
 
 
 def workbook(folder, rows, merges=(), **cells):
