@@ -1,0 +1,168 @@
+"""Columns that could name groups or tell the time, to judge by their names and by how their values repeat."""
+
+import re
+from collections.abc import Iterable
+
+import numpy as np
+import pandas as pd
+
+from r2rmse.data.columns import as_numbers, is_number
+from r2rmse.data.levels import level_numbers
+from r2rmse.errors import InputError, listing
+from r2rmse.kernels.arrays import Array
+
+#: Words for one who is measured more than once, or for a cluster of cases.
+SUBJECTS = frozenset(
+    """
+    subject subj patient participant person individual respondent volunteer child mother student pupil employee
+    worker customer client user player speaker rater household family litter animal rat mouse cow pig dog chick
+    herd plant tree plot batch specimen school classroom hospital clinic firm cluster
+    """.split()  # noqa: SIM905
+)
+IDENTIFIERS = frozenset(["id", "pid", "uid", "sid", "idnum", "idcode", "userid", "subjid", "usubjid", "seqn"])
+#: Words that may follow a subject's, as in `patient no`.
+NUMBERINGS = frozenset(["no", "nr", "num", "number", "code", "name", "key"])
+CALENDAR = frozenset(["date", "datetime", "timestamp", "year", "yr"])
+ELAPSED = frozenset(["time", "t", "period", "quarter", "month", "week", "day", "days", "hour"])
+OCCASIONS = CALENDAR | ELAPSED | {"age", "visit", "wave", "occasion", "session", "trial", "round", "weeks", "months"}
+#: Such a date describes the case, and does not say when it was seen.
+ATTRIBUTES = frozenset(["birth", "born", "dob", "built", "blt", "remod", "renovated", "founded"])
+
+FEWEST_SUBJECTS = 5
+#: A column that is not named for a subject needs this many values: fewer are the levels of a factor.
+FEWEST_GROUPS = 8
+#: So many labels, with no more than so many rows each, are too many for an ordinary factor.
+MANY_LABELS, FEW_ROWS = 30, 12
+FEWEST_TIMES = 10
+LONGEST_CYCLE = 31
+MOST_GAPS = 0.1
+_YEAR_AND_PART = r"^(\d{4})[-/. ]?[QqMmWw]?(\d\d?)$"
+_GLANCE = 200
+
+
+def _words(name: object) -> list[str]:
+    """The words of a header.
+
+    >>> _words("patientID"), _words("Yr Sold"), _words("visit_2")
+    (['patient', 'id'], ['yr', 'sold'], ['visit'])
+    """
+    spaced = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", str(name))
+    return re.findall(r"[^\W\d_]+", spaced.casefold())
+
+
+def _is_whole(column: pd.Series) -> bool:
+    if column.dtype.kind != "f":
+        return column.dtype.kind in "iu"
+    glance = column.iloc[:_GLANCE].to_numpy(float, na_value=np.nan)
+    return not (np.nan_to_num(glance, posinf=0, neginf=0) % 1).any()
+
+
+def group_numbers(column: pd.Series) -> Array:
+    """Each row's group, numbered whatever the order of the rows. Rows without one make one group."""
+    return pd.factorize(column, sort=True, use_na_sentinel=False)[0]
+
+
+def times_of(column: pd.Series) -> Array | None:
+    """Numbers in the order of time, and NaN for a gap; or None if the column has no order."""
+    is_category = isinstance(column.dtype, pd.CategoricalDtype)
+    if is_number(column) or (is_category and level_numbers(column) is not None):
+        return as_numbers(column).to_numpy(float)
+    if is_category and column.cat.ordered:
+        return column.cat.codes.where(column.notna()).to_numpy(float)
+    text = column.astype("str")
+    if not text.dropna().iloc[:_GLANCE].str.match(_YEAR_AND_PART).all():
+        return None
+    parts = text.str.extract(_YEAR_AND_PART).astype(float)
+    if parts[0].count() < column.count():
+        return None
+    return (parts[0] + parts[1] / (parts[1].max() + 1)).to_numpy()
+
+
+def required_times(column: pd.Series) -> Array:
+    """``times_of``, or an error."""
+    times = times_of(column)
+    if times is None:
+        raise InputError(
+            f"Column {column.name!r} cannot be put in order of time: it holds {listing(column.dropna().unique(), 3)}. "
+            "Write it as numbers, or as 2024-12-31, 2024-12 or 2024Q4."
+        )
+    return times
+
+
+def is_calendar(column: pd.Series) -> bool:
+    """Whether a column that tells the time holds dates, as against the time since something began."""
+    return column.dtype.kind in "MO" or bool(CALENDAR.intersection(_words(column.name)))
+
+
+def tells_time(column: pd.Series) -> bool:
+    """Whether a column holds dates, or is named for time and has an order."""
+    if column.dtype.kind == "M":
+        return True
+    is_named = bool((CALENDAR | ELAPSED).intersection(_words(column.name)))
+    return is_named and times_of(column) is not None
+
+
+def _is_a_timeline(column: pd.Series) -> bool:
+    if ATTRIBUTES.intersection(_words(column.name)) or not tells_time(column) or column.isna().mean() > MOST_GAPS:
+        return False
+    distinct = column.nunique()
+    is_cycle = not is_calendar(column) and distinct <= LONGEST_CYCLE and len(column) > 2 * distinct
+    return distinct >= FEWEST_TIMES and not is_cycle
+
+
+def time_columns(table: pd.DataFrame, names: Iterable[str]) -> list[str]:
+    """Those that could put the rows in order. The day of the month cannot, nor can a date of birth."""
+    return [name for name in names if _is_a_timeline(table[name])]
+
+
+def is_named_for_subjects(name: str) -> bool:
+    """Whether a header is like ``Subject``, ``patient no`` or ``store_id``."""
+    words = _words(name)
+    if len(words) > 1 and words[-1] in NUMBERINGS:
+        words = words[:-1]
+    if not words:
+        return False
+    return words[0] in IDENTIFIERS or words[-1] in IDENTIFIERS or (len(words) == 1 and words[0] in SUBJECTS)
+
+
+def _is_an_occasion(column: pd.Series, groups: int) -> bool:
+    """Whether a column could count the measurements of each group: by its name, or by running 1, 2, 3."""
+    if column.dtype.kind == "M" or OCCASIONS.intersection(_words(column.name)):
+        return True
+    if not _is_whole(column) or column.min() not in (0, 1):
+        return False
+    span = column.max() - column.min() + 1
+    return bool(2 < span < groups and span == column.nunique())
+
+
+def _makes_a_panel(numbers: Array, occasion: pd.Series) -> bool:
+    """Whether a group and a recurring occasion together name each row."""
+    occasions, distinct = pd.factorize(occasion, use_na_sentinel=False)
+    recurs = 2 * len(distinct) <= len(numbers)
+    return recurs and pd.Index(numbers * len(distinct) + occasions).is_unique
+
+
+def _could_be_groups(table: pd.DataFrame, name: str, others: list[str]) -> bool:
+    column, words = table[name], _words(name)
+    if is_number(column) and not _is_whole(column):
+        return False
+    numbers, distinct = pd.factorize(column)
+    groups, sizes = len(distinct), np.bincount(numbers[numbers >= 0])
+    if groups == sizes.sum() or sizes.sum() < len(column) / 2:
+        return False
+    if is_named_for_subjects(name):
+        return groups >= (FEWEST_SUBJECTS if SUBJECTS.intersection(words) or len(words) == 1 else FEWEST_GROUPS)
+    is_mostly_repeated = sizes[sizes > 1].sum() >= 0.8 * len(column)
+    if groups < FEWEST_GROUPS or not is_mostly_repeated or OCCASIONS.intersection(words):
+        return False
+    if not is_number(column) and groups >= MANY_LABELS and sizes.mean() <= FEW_ROWS:
+        return True
+    return any(_is_an_occasion(table[other], groups) and _makes_a_panel(numbers, table[other]) for other in others)
+
+
+def group_columns(table: pd.DataFrame, names: Iterable[str], target: str) -> list[str]:
+    """Those whose values repeat as a subject's do, and not as the levels of an ordinary factor."""
+    columns = [name for name in table.columns if name != target]
+    counters = [name for name in columns if OCCASIONS.intersection(_words(name)) or table[name].dtype.kind == "M"]
+    counters += [name for name in columns if name not in counters and _is_whole(table[name])]
+    return [name for name in names if _could_be_groups(table, name, [other for other in counters if other != name])]
