@@ -114,3 +114,27 @@ def awkward_table(seed, n):
     signal = (x - np.median(x, axis=0)) @ rng.integers(-2, 3, 5)
     noise = rng.normal(size=n) * rng.choice([1, 1, 1e-3])
     return pd.DataFrame(x, columns=list("abcde")).assign(y=signal + noise + rng.choice([0, 0, 1e4]) * rare())
+
+
+def pooled_rmse(x, y, columns, splits):
+    """Over (train, test) pairs of masks or positions."""
+    return np.sqrt(np.mean(np.concatenate([lstsq_errors(x, y, columns, *split) for split in splits]) ** 2))
+
+
+def visits(seed, subjects=24, effect=2.0):
+    """Two to seven rows for each subject, in no order."""
+    import pandas as pd
+
+    rng = np.random.default_rng(seed)
+    subject = rng.permutation(np.repeat(np.arange(subjects), rng.integers(2, 8, subjects)))
+    table = pd.DataFrame(rng.normal(size=(len(subject), 3)), columns=list("abc"))
+    y = table.a + 0.5 * table.b + effect * rng.normal(size=subjects)[subject] + rng.normal(size=len(subject))
+    return table.assign(subject=[f"s{each:03}" for each in subject], y=y)
+
+
+def walks(seed, n=150):
+    """Unrelated random walks, one row a day, in order."""
+    import pandas as pd
+
+    table = pd.DataFrame(np.random.default_rng(seed).normal(size=(n, 4)).cumsum(axis=0), columns=list("abcy"))
+    return table.assign(date=pd.date_range("2020-01-01", periods=n))

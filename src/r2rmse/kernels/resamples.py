@@ -23,6 +23,7 @@ class Resamples:
     labels: Array  #: (repeats, rows): each row's block. A stack of tables may have one such array for each
     folds: int
     trains_on: Array | None = None  #: (folds, folds): whether a fold trains on a block; by default on all others
+    independent_units: int | None = None  #: how many groups or blocks there are, where rows are not independent
 
     @property
     def repeats(self) -> int:

@@ -40,12 +40,13 @@ def _t_interval(estimate: float, se: float, df: int) -> Interval:
     return Interval(estimate, se, t, df, float(2 * stdtr(df, -abs(t))), estimate - reach, estimate + reach)
 
 
-def mean_interval(values: ArrayLike, holdout_ratio: float = 0) -> Interval:
+def mean_interval(values: ArrayLike, holdout_ratio: float = 0, units: int | None = None) -> Interval:
     """The t interval for a mean of J values.
 
     By default the values are taken as independent. For scores from overlapping splits, pass
     ``holdout_ratio`` = holdout rows / training rows. The variance is then multiplied by
-    1/J + holdout_ratio instead of 1/J, which is Nadeau and Bengio's correction.
+    1/J + holdout_ratio instead of 1/J, which is Nadeau and Bengio's correction. If the scores all come from
+    a few independent ``units``, such as groups, J counts no more than those.
 
     >>> round(mean_interval([1, 2, 3, 4]).se, 4), round(mean_interval([1, 2, 3, 4], 0.75).se, 4)
     (0.6455, 1.291)
@@ -54,8 +55,9 @@ def mean_interval(values: ArrayLike, holdout_ratio: float = 0) -> Interval:
     if len(x) < 2:
         return _t_interval(float(x[0]) if len(x) else np.nan, np.nan, 0)
     unit = safe_unit(x)
-    se = np.sqrt(np.var(x / unit, ddof=1) * (1 / len(x) + holdout_ratio)) * unit
-    return _t_interval(float(x.mean()), float(se), len(x) - 1)
+    count = min(len(x), units or len(x))
+    se = np.sqrt(np.var(x / unit, ddof=1) * (1 / count + holdout_ratio)) * unit
+    return _t_interval(float(x.mean()), float(se), count - 1)
 
 
 def paired_t(a: ArrayLike, b: ArrayLike) -> Interval:
@@ -91,7 +93,11 @@ def _shares(squares: Array, weights: Array) -> tuple[float, Array]:
 
 
 def rmse_difference(
-    squares_a: ArrayLike, squares_b: ArrayLike, holdout_ratio: float = 0, weights: Array | None = None
+    squares_a: ArrayLike,
+    squares_b: ArrayLike,
+    holdout_ratio: float = 0,
+    weights: Array | None = None,
+    units: int | None = None,
 ) -> Interval:
     """An interval for RMSE(a) - RMSE(b), from paired squared errors of rows or mean squared errors of folds.
 
@@ -110,7 +116,7 @@ def rmse_difference(
     weights = np.ones(len(a)) if weights is None else np.ravel(weights) / np.mean(weights)
     root_a, shares_a = _shares(a, weights)
     root_b, shares_b = _shares(b, weights)
-    spread = mean_interval(weights * (shares_a - shares_b) / 2, holdout_ratio)
+    spread = mean_interval(weights * (shares_a - shares_b) / 2, holdout_ratio, units)
 
     smaller, larger = sorted([root_a, root_b])
     sign = 1 if root_a >= root_b else -1
@@ -119,6 +125,18 @@ def rmse_difference(
     reach = spread.high - spread.estimate
     low, high = sorted(sign * (larger * math.exp(step) - smaller) for step in (-reach, reach))
     return Interval(root_a - root_b, larger * spread.se, test.t, test.df, test.p, low, high)
+
+
+def clustered_difference(squares_a: ArrayLike, squares_b: ArrayLike, clusters: Array) -> Interval:
+    """``rmse_difference`` on rows that are independent only between ``clusters``, which are numbered from 0.
+
+    >>> clustered_difference([4, 16, 4, 12], [1, 9, 1, 5], np.array([0, 0, 1, 1])).df
+    1
+    """
+    rows = np.bincount(clusters)
+    means_a = np.bincount(clusters, np.ravel(squares_a)) / rows
+    means_b = np.bincount(clusters, np.ravel(squares_b)) / rows
+    return rmse_difference(means_a, means_b, weights=rows)
 
 
 def judge(difference: Interval, margin: float) -> str:

@@ -20,6 +20,9 @@ LABELS = {
     "full": "Full model",
 }
 
+#: The rules that hold only if each row is an independent case.
+ASSUME_INDEPENDENCE = ("adj_r2", "aic", "bic", "cp", "loo_rmse")
+
 #: What a rule gives when its score is undefined for every candidate.
 NO_PICK = -1
 

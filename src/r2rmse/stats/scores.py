@@ -63,5 +63,11 @@ class Scores:
     def difference(self, first: int, second: int) -> Interval:
         """An interval for one candidate's RMSE minus another's, paired by split."""
         squares, resamples = self.holdout_mse, self.resamples
-        found = rmse_difference(squares[..., first], squares[..., second], resamples.holdout_ratio, resamples.held_rows)
+        found = rmse_difference(
+            squares[..., first],
+            squares[..., second],
+            resamples.holdout_ratio,
+            resamples.held_rows,
+            resamples.independent_units,
+        )
         return found.times(self.unit)

@@ -11,14 +11,39 @@ from r2rmse.stats.folds import deal, initial_split
 
 @dataclass(frozen=True)
 class Rows:
-    """Any row may go anywhere."""
+    """Any row may go anywhere. `Scheme` describes the methods."""
 
     n: int
 
+    @property
+    def units(self) -> Array:
+        return np.arange(self.n)
+
+    @property
+    def most_folds(self) -> int:
+        return self.n
+
+    @property
+    def clusters(self) -> Array:
+        return self.units
+
+    def take(self, rows: Array) -> "Rows":
+        return Rows(len(rows))
+
     def in_training(self, share: float, seed: int) -> Array:
-        """True for the rows that are not set aside as the test set."""
         return initial_split(self.n, share, seed)
 
     def resamples(self, folds: int, repeats: int, rng: np.random.Generator) -> Resamples:
-        """Deal the rows into folds, afresh for each repeat."""
         return Resamples(deal(self.n, folds, repeats, rng), folds)
+
+    def gains_from_repeats(self, folds: int) -> bool:
+        return True
+
+    def trial(self, n: int, pool: int, rng: np.random.Generator, most_tested: int | None = None) -> tuple[Array, Array]:
+        if most_tested is not None:
+            rows = rng.choice(self.n, min(self.n, n + most_tested), replace=False)
+            return rows[:n], rows[n:]
+        training = rng.choice(self.n, n, replace=False)
+        is_test = np.ones(self.n, bool)
+        is_test[training] = False
+        return training, np.flatnonzero(is_test)
