@@ -2,6 +2,8 @@
 
 Every table has an intercept as its first column and the target as its last. Each step adds the column
 that most lowers the SSE; or, with ``select=False``, the next column. `paths.py` decides between the ways.
+
+``partners`` gives, for each column, one that must follow it into the model, or else the column itself.
 """
 
 from dataclasses import dataclass
@@ -45,6 +47,14 @@ def _best_column(with_target: Array, squares: Array, usable: Array) -> Array:
     return (gains[:, 1:-1] >= good_enough[:, None]).argmax(axis=1) + 1
 
 
+def _owed(pivot: Array, previous: Array, usable: Array, partners: Array | None) -> Array:
+    """The previous column's partner in place of each pivot, unless it is already in or aliased."""
+    if partners is None:
+        return pivot
+    partner = partners[previous]
+    return np.where(usable[np.arange(len(pivot)), partner], partner, pivot)
+
+
 def _weights(recipes: Array, along: Array) -> Array:
     """Each model's error is the target less its part ``along`` each basis vector so far."""
     so_far = np.tri(along.shape[1])
@@ -53,7 +63,7 @@ def _weights(recipes: Array, along: Array) -> Array:
     return weights
 
 
-def by_products(gram: Array, steps: int, select: bool) -> tuple[Path, Doubts]:
+def by_products(gram: Array, steps: int, select: bool, partners: Array | None = None) -> tuple[Path, Doubts]:
     """The fast way, from (tables, m, m) cross-products: Cholesky's method with a choice of pivot.
 
     Each row of the factor carries, in m more places, the combination of columns that it stands for.
@@ -66,10 +76,14 @@ def by_products(gram: Array, steps: int, select: bool) -> tuple[Path, Doubts]:
     with_target = gram[:, -1].copy()
     order = np.full((tables, steps + 1), PAD)
     usable_steps = np.zeros((tables, m), int)
+    pivot = np.zeros(tables, int)
     for step in range(steps + 1):
         usable = keeps_digits(left, squares)
         usable_steps += usable
-        pivot = _best_column(with_target, left, usable) if select and step else np.full(tables, step)
+        if select and step:
+            pivot = _owed(_best_column(with_target, left, usable), pivot, usable, partners)
+        else:
+            pivot = np.full(tables, step)
         taken = usable[each, pivot]
         if not taken.any():
             continue
@@ -98,7 +112,9 @@ def by_products(gram: Array, steps: int, select: bool) -> tuple[Path, Doubts]:
     return path, Doubts(trusted, aside[:, columns], np.eye(m)[columns] - explained)
 
 
-def by_orthogonalisation(columns: Array, rounding: Array, steps: int, select: bool) -> Path:
+def by_orthogonalisation(
+    columns: Array, rounding: Array, steps: int, select: bool, partners: Array | None = None
+) -> Path:
     """The exact way, from (tables, m, rows) columns: Gram-Schmidt with a choice of pivot.
 
     ``rounding`` bounds the length by which rounding could have moved each column. As in
@@ -114,6 +130,7 @@ def by_orthogonalisation(columns: Array, rounding: Array, steps: int, select: bo
     chosen_rounding = np.zeros((tables, steps + 1, 1))
     basis = np.zeros((tables, steps + 1, n + steps + 1))
     along = np.zeros((tables, steps + 1))
+    pivot = np.zeros(tables, int)
 
     def what_is_left(which: slice) -> tuple[Array, Array]:
         """The sum of squares of some columns, and whether that is more than rounding."""
@@ -125,7 +142,8 @@ def by_orthogonalisation(columns: Array, rounding: Array, steps: int, select: bo
         if select and step:
             squares, usable = what_is_left(slice(None))
             usable &= usable[:, -1:]
-            pivot = _best_column((values @ values[:, -1, :, None])[:, :, 0], squares, usable)
+            best = _best_column((values @ values[:, -1, :, None])[:, :, 0], squares, usable)
+            pivot = _owed(best, pivot, usable, partners)
             square, taken = squares[each, pivot], usable[each, pivot]
         else:
             squares, usable = what_is_left(slice(step, step + 1))

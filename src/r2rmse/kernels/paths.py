@@ -22,6 +22,7 @@ class Samples:
 
     rows: Array  #: (tables, n, m): an intercept, the predictors and the target
     offset: Array  #: (tables, m): the length of what was subtracted from each column
+    partners: Array | None = None  #: (m,): as in `forward.py`
 
     def part(self, which: Array) -> Array:
         """The rows of one mask, or of a mask for each table. Rows of zeros make the tables equally long."""
@@ -66,7 +67,11 @@ def _exact_paths(samples: Samples, training: Array, rounding: Array, which: Arra
         rows = samples.rows[table] * training[split, table, :, None]
         if n > m:
             rows = r_factor(rows)
-        parts.append(forward.by_orthogonalisation(rows.transpose(0, 2, 1), rounding[split, table], steps, select))
+        parts.append(
+            forward.by_orthogonalisation(
+                rows.transpose(0, 2, 1), rounding[split, table], steps, select, samples.partners
+            )
+        )
     return Path(**{name: np.concatenate([getattr(part, name) for part in parts]) for name in vars(parts[0])})
 
 
@@ -83,7 +88,7 @@ def fit_paths(samples: Samples, training: Array, gram: Array, steps: int, select
         every_path = np.arange(len(training) * tables)
         return _exact_paths(samples, training, rounding, every_path, steps, select)
     with np.errstate(all="ignore"):  # a singular system gives inf or NaN, and is then not trusted
-        path, doubts = forward.by_products(gram.reshape(-1, m, m), steps, select)
+        path, doubts = forward.by_products(gram.reshape(-1, m, m), steps, select, samples.partners)
         trusted = doubts.trusted
         if doubts.aside.any():
             trusted = trusted & _rightly_set_aside(samples, training, rounding, doubts)
@@ -149,11 +154,26 @@ def leave_one_out_squares(samples: Samples, path: Path, squares: Array) -> Array
     return leave_one_out.squared_errors(squares, slack, partial(_squares_without, samples, path))
 
 
-def forward_order(triangle: Triangle, steps: int) -> list[int]:
+def whole_steps(samples: Samples, path: Path) -> Array:
+    """By (table, step), the latest step at which no column was waiting for its partner."""
+    tables, steps = path.order.shape
+    latest = np.tile(np.arange(steps + 1), (tables, 1))
+    if samples.partners is None:
+        return latest
+    taken = path.order + 1  # a step that took nothing lands on the intercept, which has no partner
+    partner = samples.partners[taken]
+    is_waiting = partner != taken
+    is_waiting[:, :-1] &= partner[:, :-1] == taken[:, 1:]
+    is_waiting[:, -1] &= (taken != partner[:, -1:]).all(axis=1) & (steps < len(samples.partners) - 2)
+    latest[:, 1:] -= is_waiting
+    return latest
+
+
+def forward_order(triangle: Triangle, steps: int, partners: Array | None = None) -> list[int]:
     """The columns that forward selection takes from one triangle, in order."""
     rows = np.eye(len(triangle.root) + 1)  # the columns are centred, so the intercept stands apart
     rows[1:, 1:] = triangle.root
     offset = np.append(0, triangle.offset)
-    samples = Samples(rows[None], offset[None])
+    samples = Samples(rows[None], offset[None], partners)
     (order,) = whole_paths(samples, samples.products(), steps).order
     return order[order != PAD].tolist()
