@@ -34,6 +34,7 @@ parts:
     chapters:
       - file: book/guide/your-data
       - file: book/guide/files
+      - file: book/guide/splits
       - file: book/guide/formulas
       - file: book/guide/commands
       - file: book/guide/parameters

@@ -16,6 +16,7 @@ import pytest
 
 from conftest import FAULTS, QUICK, ROOT, command
 from r2rmse import InputError, compare, encode, load, repeated_folds
+from r2rmse.analysis.checks import checked_study
 from r2rmse.parameters import validate
 from r2rmse.publish import build, handout
 
@@ -101,7 +102,7 @@ def test_a_progress_bar_appears_only_in_a_terminal():
         (lambda t: repeated_folds(10**6, 8, 10**4), "repeats"),
         (lambda t: compare(t.assign(a=["ten", *t.a[1:]]), "y"), "categorical"),
         (lambda t: encode(t.assign(a=np.inf), "y"), "missing"),
-        (lambda t: compare(t.assign(a=np.nan, b=[1, 2, *[np.nan] * 38]), "y"), "exclude"),
+        (lambda t: compare(t.assign(a=np.nan, b=[1, 2, *[np.nan] * 38]), "y", gaps="drop"), "exclude"),
     ],
 )
 def test_an_error_from_python_names_the_argument(small, call, name):
@@ -120,17 +121,19 @@ def test_only_the_commands_spell_out_flags(cli):
 @pytest.mark.parametrize(("given", "expected"), [({}, 5), ({"repeats": 3}, 3)])
 def test_compare_keeps_its_own_repeats_after_saving_and_reading_back(tmp_path, cli, given, expected):
     parameters = validate({"data": FAULTS / "rare-first.csv", "target": "price", **given})
-    (tmp_path / "run.json").write_text(build.run_record(parameters, build.checksum(parameters.data), tmp_path))
+    (tmp_path / "run.json").write_text(
+        build.run_record(checked_study(parameters), build.checksum(parameters.data), tmp_path)
+    )
     line = ["compare", "--config", tmp_path / "run.json", "--format", "json"]
     assert json.loads(cli(*line)[1])["repeats"] == expected
     assert json.loads(cli(*line, "--repeats", 321)[1])["repeats"] == 321
 
 
 def test_data_on_another_windows_drive_is_recorded_by_its_full_path(tmp_path, monkeypatch):
-    parameters = validate({"data": FAULTS / "rare-first.csv"})
+    parameters = validate({"data": FAULTS / "rare-first.csv", "target": "price"})
     on_windows = ntpath.relpath
     monkeypatch.setattr(os.path, "relpath", lambda path, start: on_windows(f"D:{path}", f"C:{start}"))
-    assert len(load(json.loads(build.run_record(parameters, "", tmp_path))["parameters"]["data"])) > 10
+    assert len(load(json.loads(build.run_record(checked_study(parameters), "", tmp_path))["parameters"]["data"])) > 10
 
 
 @pytest.mark.parametrize("encoding", ["cp1252", "ascii"])

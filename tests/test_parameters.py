@@ -44,7 +44,7 @@ def test_a_parameter_file_keeps_names_and_resolves_its_path(tmp_path):
     assert (found.train_share, found.unit, found.missing) == (0.5, None, ["-200"])
 
 
-@pytest.mark.parametrize("text", ["", "- a list", "seed: [", "sede: 1", json.dumps({"format": 2, "parameters": {}})])
+@pytest.mark.parametrize("text", ["", "- a list", "seed: [", "sede: 1", json.dumps({"format": 3, "parameters": {}})])
 def test_a_bad_parameter_file_exits_2(tmp_path, cli, text):
     path = tmp_path / ("run.json" if "format" in text else "p.yml")
     path.write_text(text)

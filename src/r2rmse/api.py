@@ -7,10 +7,18 @@ import pandas as pd
 
 from r2rmse.analysis.compare import compare_table
 from r2rmse.data.formulas import quoted
-from r2rmse.data.sources import from_frame
+from r2rmse.data.sources import from_frame, is_named_table
 from r2rmse.errors import require_known
 from r2rmse.parameters import COMPARING, validate
 from r2rmse.report.comparison import Comparison
+
+#: The name under which an unnamed index of dates can put the rows in order. It is no predictor.
+INDEX = "(index)"
+
+
+def _has_only_an_index_of_dates(table: pd.DataFrame) -> bool:
+    has_dates = any(dtype.kind == "M" for dtype in table.dtypes)
+    return isinstance(table.index, pd.DatetimeIndex | pd.PeriodIndex) and not has_dates and INDEX not in table
 
 
 def compare(
@@ -27,7 +35,7 @@ def compare(
         size; its holdout error then comes from repeating the search inside every training fold.
     **options
         ``columns``, ``exclude``, ``include``, ``categorical``, ``missing``, ``decimal``, ``unit``,
-        ``seed``, ``folds``, ``repeats`` and ``margin``, as for the command.
+        ``split``, ``split_by``, ``gaps``, ``seed``, ``folds``, ``repeats`` and ``margin``, as for the command.
 
     Returns
     -------
@@ -45,5 +53,10 @@ def compare(
     given = [formulas] if isinstance(formulas, str) else formulas or []
     texts = [each if isinstance(each, str) else " + ".join(map(quoted, each)) or "1" for each in given]
     parameters = validate({**options, "data": "a data frame", "target": target, "formula": texts})
+    if parameters.gaps == "auto" and is_named_table(table):
+        parameters = parameters.changed(gaps="drop")  # as the command does
     clean = from_frame(table, parameters.missing, parameters.decimal, parameters.categorical)
+    if _has_only_an_index_of_dates(clean):
+        clean.insert(0, INDEX, clean.index.to_timestamp() if isinstance(clean.index, pd.PeriodIndex) else clean.index)
+        parameters = parameters.changed(exclude=[*parameters.exclude, INDEX])
     return Comparison.of(compare_table(clean, parameters))

@@ -5,6 +5,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from r2rmse.analysis.checks import checked_study
+from r2rmse.analysis.splitting import Split
 from r2rmse.analysis.study import Study
 from r2rmse.errors import require_known
 from r2rmse.parameters import Parameters, validate
@@ -12,7 +13,7 @@ from r2rmse.report.exercises import check, solved
 from r2rmse.report.export import export
 from r2rmse.report.figures import BLUE, GREEN, GREY, INK, ORANGE, colours, few, show, thin, ticks
 from r2rmse.report.prose import agree, say, span, table
-from r2rmse.report.remarks import remarks_on, warnings_on
+from r2rmse.report.remarks import remarks_on, split_of, warnings_on
 from r2rmse.report.text import coefficient, count, decimals, fixed, join, number, percent, plain, shorten, terms_kept
 from r2rmse.report.words import Words
 from r2rmse.stats.folds import stream
@@ -25,6 +26,7 @@ __all__ = [
     "ORANGE",
     "Words",
     "agree",
+    "aside",
     "check",
     "coefficient",
     "colours",
@@ -45,6 +47,7 @@ __all__ = [
     "show",
     "solved",
     "span",
+    "split_of",
     "stream",
     "table",
     "terms_kept",
@@ -52,6 +55,14 @@ __all__ = [
     "ticks",
     "warnings_on",
 ]
+
+
+def aside(split: Split, groups: str, time: str) -> None:
+    """Say how a chapter's method changes with the split. For shuffled rows it does not, and nothing is shown."""
+    text = time if split.kind == "time" else groups
+    if text and not split.is_shuffled:
+        heading = "With copies of a row as one group" if split.copies else f"Split by {plain(split.column)}"
+        say(f"> **{heading}.** {' '.join(text.split())}")
 
 
 #: How a notebook's own parameters cell begins, and how the one that papermill adds does.

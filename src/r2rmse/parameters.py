@@ -10,8 +10,10 @@ from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationEr
 from r2rmse.errors import InputError, require_known
 from r2rmse.locations import NAMED_TABLES
 
-#: The layout of run.json. A change to it needs a migration in `read_config`.
-RUN_FORMAT = 1
+#: The layout of run.json. A change to it needs an entry in MIGRATIONS.
+RUN_FORMAT = 2
+#: What each older format left unsaid.
+MIGRATIONS = {1: {"split": "rows", "gaps": "drop"}, RUN_FORMAT: {}}
 DEFAULT_SEED = 2019
 
 
@@ -41,6 +43,13 @@ class Parameters(BaseModel):
     encoding: str | None = Field(None, description="a text encoding other than UTF-8, UTF-16 or Windows-1252")
     sheet: str | None = Field(None, description="the sheet of a workbook; by default the first with a table")
     formula: Names = Field([], description="a formula to use instead of drawn or searched ones; repeatable")
+    split: Literal["auto", "rows", "groups", "time"] = Field(
+        "auto", description="how rows are held out: auto, rows, groups or time"
+    )
+    split_by: str | None = Field(None, description="the column that names the groups or tells the time")
+    gaps: Literal["auto", "keep", "drop"] = Field(
+        "auto", description="what becomes of rows with gaps: auto, keep or drop"
+    )
     unit: str | None = Field(None, max_length=40, description="the target's unit, for labels")
     seed: int = Field(DEFAULT_SEED, ge=0, lt=2**63, description="the seed of every random step")
     train_share: float = Field(0.6, gt=0, lt=1, description="the share of rows used for training")
@@ -76,6 +85,13 @@ class Parameters(BaseModel):
         """The user's file, or None for a named table."""
         return None if self.data in NAMED_TABLES else Path(self.data).expanduser()
 
+    @property
+    def keeps_gaps(self) -> bool:
+        """Whether rows with gaps are used. By default they are, unless the answer must match R's."""
+        if self.gaps == "auto":
+            return not self.formula and self.file is not None
+        return self.gaps == "keep"
+
     def repeats_to_compare(self, rows: int) -> int:
         """The repeats that were asked for, or else the few that a comparison needs."""
         if "repeats" in self.model_fields_set:
@@ -88,8 +104,8 @@ class Parameters(BaseModel):
 
 
 READING = ("data", "missing", "decimal", "delimiter", "encoding", "sheet")
-PREPARING = ("target", "exclude", "include", "categorical", "formula")
-COMPARING = (*READING, "columns", *PREPARING, "unit", "seed", "folds", "repeats", "margin")
+PREPARING = ("target", "columns", "exclude", "include", "categorical", "formula", "split", "split_by", "gaps")
+COMPARING = (*READING, *PREPARING, "unit", "seed", "folds", "repeats", "margin")
 SWEEPING = (*COMPARING, "train_share")
 
 
@@ -124,9 +140,12 @@ def read_config(path: Path, comparing: bool = False) -> tuple[dict[str, Any], st
         raise InputError(f"{path} must hold lines of the form `name: value`.")
     checksum = None
     if "parameters" in found:
-        if found.get("format") != RUN_FORMAT or not isinstance(found["parameters"], dict):
-            raise InputError(f"{path} is not a run.json of format {RUN_FORMAT}. If it is newer, upgrade r2rmse.")
-        found, checksum = found["parameters"], found.get("data_sha256")
+        if found.get("format") not in list(MIGRATIONS) or not isinstance(found["parameters"], dict):
+            raise InputError(
+                f"{path} is not a run.json of format {RUN_FORMAT} or earlier. If it is newer, upgrade r2rmse."
+            )
+        checksum = found.get("data_sha256")
+        found = MIGRATIONS[found["format"]] | found["parameters"]
         if comparing and found.get("repeats") == Parameters.model_fields["repeats"].default:
             del found["repeats"]
     values = {str(name).replace("-", "_"): value for name, value in found.items()}

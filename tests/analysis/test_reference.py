@@ -1,4 +1,4 @@
-"""Against R, and against published answers. These need the reference folder."""
+"""Against R, and against published answers. All but those on the bundled table need the reference folder."""
 
 import json
 import re
@@ -9,6 +9,7 @@ import pytest
 from oracles import exact_fit, exact_sse
 
 import r2rmse
+from conftest import ROOT
 from r2rmse.models.descent import descend
 from r2rmse.stats import inference, metrics
 from r2rmse.stats.folds import initial_split
@@ -23,13 +24,24 @@ def chapter(reference):
     return r2rmse.encode(r2rmse.load("nhanes-2015"), "lbxglu", codes=True, standardize=True)
 
 
-@pytest.fixture(scope="module")
-def r(reference, chapter):
-    found = {path.name.split(".")[0]: pd.read_csv(path) for path in (reference / "reference/r-chapter").glob("*.csv*")}
+@pytest.fixture(scope="module", params=["bundled", "chapter"])
+def r(request):
+    """R's run on the bundled table, which tests/r/bundled.R makes, and its run on the R chapter's own."""
+    if request.param == "bundled":
+        folder, design = ROOT / "tests/r/bundled", r2rmse.encode(r2rmse.load(), "lbxgh", codes=True, standardize=True)
+        sizes = (2537, 1692, 160)
+    else:
+        folder, design = (
+            request.getfixturevalue("reference") / "reference/r-chapter",
+            request.getfixturevalue("chapter"),
+        )
+        sizes = (1125, 751, 2568)
+    design = design.rename(columns={design.columns[-1]: "y"})
+    found = {path.name.split(".")[0]: pd.read_csv(path) for path in folder.glob("*.csv*")}
     folds = found["folds"].set_index("seqn")
-    found |= {"train": chapter.loc[folds.index], "test": chapter.drop(folds.index)}
+    found |= {"train": design.loc[folds.index], "test": design.drop(folds.index), "sizes": sizes}
     found["terms"] = found["formulas"].terms.str.split(" + ", regex=False).tolist()
-    scores = r2rmse.cross_validate(found["train"], "lbxglu", found["terms"], folds.to_numpy().T, "by_fold")
+    scores = r2rmse.cross_validate(found["train"], "y", found["terms"], folds.to_numpy().T, "by_fold")
     return found | {"scores": scores.sort_values(["repeat", "fold"])}
 
 
@@ -48,9 +60,9 @@ def test_the_chapters_table(chapter):
     close(chapter[["ridageyr", "bmxbmi", "lbxglu"]][:2], printed, 1e-8)
 
 
-def test_all_2568_scores(r):
-    assert (len(r["train"]), len(r["test"]), len(r["scores"])) == (1125, 751, 2568)
-    assert r["scores"].n_holdout[:8].tolist() == [141] * 5 + [140] * 3
+def test_every_splits_scores(r):
+    assert (len(r["train"]), len(r["test"]), len(r["scores"])) == r["sizes"]
+    assert r["scores"].n_holdout[:8].tolist() == [len(part) for part in np.array_split(r["train"].index, 8)]
     close(r["scores"][["model_id", "adj_r2", "rmse"]], r["per_split"][["model_id", "adj_r2", "rmse"]])
 
 
@@ -64,26 +76,36 @@ def test_both_tests(r):
 
 def test_final_fits(r):
     for terms, theirs in zip(r["terms"], r["final_fits"].drop(columns="model_id").to_numpy()):
-        model = r2rmse.fit(r["train"], "lbxglu", terms)
-        pair = r["test"].lbxglu, model.predict(r["test"])
+        model = r2rmse.fit(r["train"], "y", terms)
+        pair = r["test"].y, model.predict(r["test"])
         on_test = [score(*pair) for score in (metrics.rmse, metrics.squared_correlation, metrics.r2)]
         close([*(model.scores[name] for name in ("adj_r2", "aic", "bic")), *on_test], theirs)
 
 
 def test_best_subsets_match_leaps(r):
-    ours, theirs = r2rmse.best_subsets(r["train"], "lbxglu"), r["best_subsets"]
+    ours, theirs = r2rmse.best_subsets(r["train"], "y"), r["best_subsets"]
     assert [set(terms) for terms in ours.terms] == [set(terms.split(" + ")) for terms in theirs.terms]
     close(ours[["size", "adj_r2"]], theirs[["size", "adj_r2"]])
-    # Cp multiplies the error in an RSS by a thousand. In one row leaps is 1e-9 from the exact value.
-    (row,) = np.flatnonzero((ours.cp - theirs.cp).abs() > 1e-10)
 
     def sse(terms):
-        x, y = r["train"][list(terms)].to_numpy(), r["train"].lbxglu.to_numpy()
+        x, y = r["train"][list(terms)].to_numpy(), r["train"].y.to_numpy()
         return exact_sse(exact_fit(x, y)[0], x, y)
 
-    exact = sse(ours.terms[row]) / sse(ours.terms.iloc[-1]) * (1125 - 29) - 1125 + 2 * (ours["size"][row] + 1)
-    close(ours.cp[row], exact)
-    close(theirs.cp[row], exact, 1e-9)
+    # Cp multiplies the error in an RSS by the rows. Where leaps is furthest from us, exact arithmetic decides.
+    close(ours.cp, theirs.cp, 1e-9)
+    n, apart = len(r["train"]), (ours.cp - theirs.cp).abs()
+    assert (apart > 1e-10).sum() <= 1
+    if apart.max() > 1e-10:
+        row = apart.idxmax()
+        close(
+            ours.cp[row], sse(ours.terms[row]) / sse(ours.terms.iloc[-1]) * (n - 29) - n + 2 * (ours["size"][row] + 1)
+        )
+
+
+def test_kept_gaps_match_r():
+    theirs = pd.read_csv(ROOT / "tests/r/bundled/gaps.csv").iloc[0]
+    result = r2rmse.compare(r2rmse.load(), "lbxgh", ".", gaps="keep")
+    close([result.rows_used, *result.leaderboard.loc[0, ["adj_r2", "aic", "loo_rmse"]]], theirs, 1e-9)
 
 
 def test_printed_formula_values():
@@ -200,9 +222,16 @@ def test_files_as_published(cases):
 
 def test_ames(cases, cli):
     line = ["compare", "--data", cases / "AmesHousing.txt", "--target", "SalePrice", "--format", "json"]
-    status, _, message = cli(*line)
-    assert status == 2 and "'Pool QC'" in message and "--missing" in message
-    found = json.loads(cli(*line, "--missing", "", "--repeats", 1)[1])
+    found = json.loads(cli(*line, "--repeats", 1)[1])
+    assert (found["rows_used"], found["split"], found["filled"]["Lot Frontage"]) == (
+        2930,
+        {"kind": "rows", "column": None},
+        490,
+    )
+    assert found["columns"]["Neighborhood"] == "categorical"
+    status, _, message = cli(*line, "--gaps", "drop")
+    assert status == 2 and "'Pool QC'" in message and "--gaps keep" in message
+    found = json.loads(cli(*line, "--missing", "", "--gaps", "drop", "--repeats", 1)[1])
     assert found["rows_used"] == 2269 and found["method"] == "forward"
     assert [found["columns"][name] for name in ("Order", "PID", "1st Flr SF")] == ["ignored", "ignored", "numeric"]
     assert "None" in set(r2rmse.load(cases / "AmesHousing.txt")["Mas Vnr Type"])

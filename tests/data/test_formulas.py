@@ -12,6 +12,7 @@ from r2rmse import InputError, compare, encode, load
 from r2rmse.data.encoding import prepare
 from r2rmse.data.formulas import Names, parse
 from r2rmse.data.formulas.spec import compute
+from r2rmse.data.roles import Wishes
 
 HERE = Path(__file__).parents[1]
 ANSWERS = pd.read_csv(HERE / "r" / "answers.csv", dtype={"formula": str})
@@ -188,7 +189,7 @@ def test_headers_and_levels_are_only_data(small, text):
     level = text.replace("\\", "\\\\").replace("'", "\\'")
     formula = f"exp(`{name}`) + I(g == '{level}'):b"
     assert scored(renamed, formula).r2 == expected
-    assert scored(renamed, prepare(renamed, "y", formula=[formula]).spelt_out[0]).r2 == expected
+    assert scored(renamed, prepare(renamed, Wishes("y", formula=[formula])).spelt_out[0]).r2 == expected
 
 
 def test_a_column_named_like_a_term_is_not_that_term(table):
@@ -265,15 +266,15 @@ def test_units_do_not_matter(table, unit):
     ],
 )
 def test_a_formula_spelt_out_gives_the_same_design(tidy, formula, spelt_out, levels, codes):
-    first = prepare(tidy, "y", formula=[formula], codes=codes)
-    again = prepare(tidy[list(first.table)], "y", formula=first.spelt_out, codes=codes)
+    first = prepare(tidy, Wishes("y", formula=[formula]), codes=codes)
+    again = prepare(tidy[list(first.table)], Wishes("y", formula=first.spelt_out), codes=codes)
     assert (first.spelt_out, first.named_levels) == ([spelt_out], levels)
     assert again.design.equals(first.design) and again.recipe.features == first.recipe.features
 
 
 def test_a_dummy_keeps_its_level_if_its_number_names_another(tidy):
     tidy["k"] += 1  # the second level is 3, and k.2 is the first
-    prepared = prepare(tidy, "y", categorical=["k"], formula=["k.3"])
+    prepared = prepare(tidy, Wishes("y", categorical=["k"], formula=["k.3"]))
     assert (prepared.spelt_out, prepared.named_levels) == (["k.3"], {("k", "3")})
 
 

@@ -31,7 +31,7 @@ def test_results_do_not_depend_on_the_workers(tmp_path, cli):
         pd.testing.assert_frame_equal(first, other, rtol=1e-10)
     assert (tmp_path / "one" / "sweep.png").read_bytes().startswith(b"\x89PNG")
     study = open_study({"seed": 3, "folds": 10, "repeats": 3})
-    in_the_book = showdown(study.train, study.test, study.target, study.formulas, study.scores)
+    in_the_book = showdown(study)
     assert first.difference[5] == pytest.approx(in_the_book.difference.estimate * study.sd)
 
 

@@ -10,7 +10,7 @@ from oracles import lstsq_errors
 
 from conftest import FAULTS
 from r2rmse import InputError, compare, cross_validate, load, repeated_folds
-from r2rmse.notebook import open_study, remarks_on
+from r2rmse.notebook import open_study, split_of
 from r2rmse.stats.inference import rmse_difference
 
 
@@ -166,7 +166,9 @@ def test_copies_of_noise_do_not_beat_the_mean():
     result = compare(load(FAULTS / "copies.csv"), "y")
     assert "no formula beats it" in result.verdict and result.rows_used == 90
     study = open_study({"data": FAULTS / "copies.csv", "target": "y"})
-    assert len(study.design) == 30 and not study.design.duplicated().any() and "(60 of them)" in remarks_on(study)[0]
+    assert len(study.design) == 90 and "60 rows are exact copies" in split_of(study)
+    for seen, unseen in [(study.train, study.test), study.parts(1, 1), study.parts(7, 8)]:
+        assert not set(seen.y) & set(unseen.y)
 
 
 def test_unequal_numbers_of_copies_give_the_plain_fits_error():
@@ -184,4 +186,4 @@ def test_rows_that_are_equal_by_chance_are_no_copies():
     rng = np.random.default_rng(3)
     trait = rng.normal(size=(500, 1))
     answers = pd.DataFrame(np.clip(np.round(3 + trait + 0.5 * rng.normal(size=(500, 5))), 1, 5), columns=list("abcdy"))
-    assert answers.duplicated().sum() > 100 and compare(answers, "y").notes == []
+    assert answers.duplicated().sum() > 100 and compare(answers, "y").split.is_shuffled

@@ -3,6 +3,7 @@
 import numpy as np
 
 from r2rmse import limits
+from r2rmse.analysis.splitting import folds_for
 from r2rmse.analysis.study import Study
 from r2rmse.analysis.subgroups import subgroup_columns
 from r2rmse.data.encoding import too_few_rows
@@ -16,15 +17,32 @@ from r2rmse.stats.folds import require_foldable
 
 FEWEST_TRAINING_ROWS = 12
 FEWEST_TEST_ROWS = 4
+FEWEST_TRAINING_UNITS = 4
+FEWEST_TEST_UNITS = 2
 FEWEST_EVENTS = 2
+
+
+def _require_units(study: Study) -> None:
+    """Refuse so few groups or times that the chapters could not part the training set again, or judge the test set."""
+    split = study.split
+    if split.is_shuffled:
+        return
+    training = len(np.unique(split.scheme.units[study.in_train]))
+    if training < FEWEST_TRAINING_UNITS or split.units - training < FEWEST_TEST_UNITS:
+        noun = {"rows": "different rows", "groups": "groups", "time": "times"}[split.kind]
+        where = f" in {split.column!r}" if split.column else ""
+        raise InputError(
+            f"Too few {noun}: the {split.units:,}{where} split into {training:,} for training and "
+            f"{split.units - training:,} for testing, and at least {FEWEST_TRAINING_UNITS} and {FEWEST_TEST_UNITS} are "
+            f"needed. Use `r2rmse compare`, which needs no test set, or shuffle with {option('split', 'rows')}."
+        )
 
 
 def _require_rows(study: Study) -> None:
     n, needed = len(study.design), FEWEST_TRAINING_ROWS + FEWEST_TEST_ROWS
-    if n < needed and n < len(study.as_read.design):
-        raise InputError(f"Too few rows: {n} are left once copies count as one, and at least {needed} are needed.")
     if n < needed:
         raise too_few_rows(n, needed, study.recipe.columns)
+    _require_units(study)
     training = int(study.in_train.sum())
     if training < FEWEST_TRAINING_ROWS or n - training < FEWEST_TEST_ROWS:
         raise InputError(
@@ -68,10 +86,18 @@ def checked(study: Study) -> Study:
     return study
 
 
+def with_possible_folds(study: Study) -> Study:
+    """With fewer folds, if a split that nobody asked for leaves too few groups or times for the default."""
+    if not study.split.column:
+        return study
+    folds = folds_for(study.parameters, study.split, study.train_scheme)
+    return study if folds == study.parameters.folds else study.vary(folds=folds)
+
+
 def checked_study(parameters: Parameters, standardize: bool = True) -> Study:
     """Read the table that the parameters name, and check the study of it."""
     target_of(parameters)
-    return checked(Study(parameters, read(parameters), standardize))
+    return checked(with_possible_folds(Study(parameters, read(parameters), standardize)))
 
 
 def require_feasible(study: Study) -> None:

@@ -5,12 +5,13 @@ from dataclasses import dataclass
 import pandas as pd
 
 from r2rmse import limits
+from r2rmse.analysis.shuffling import Shuffled, error_with_groups, shuffled_error
+from r2rmse.analysis.splitting import Split, folds_for, require_folds, split_table
 from r2rmse.console import bar
-from r2rmse.data.copies import copy_groups
 from r2rmse.data.encoding import Prepared, too_few_rows
 from r2rmse.data.formulas import quoted
 from r2rmse.data.recipe import Recipe
-from r2rmse.data.requested import prepared_for, unit_of
+from r2rmse.data.requested import unit_of
 from r2rmse.data.suspects import warnings_about
 from r2rmse.errors import InputError, listing, option
 from r2rmse.kernels.arrays import Array
@@ -23,7 +24,7 @@ from r2rmse.models.stepwise import most_terms, path_length
 from r2rmse.parameters import Parameters
 from r2rmse.stats import rules
 from r2rmse.stats.crossval import require_fits
-from r2rmse.stats.folds import repeated_folds
+from r2rmse.stats.folds import stream
 from r2rmse.stats.inference import Interval
 
 FEWEST_ROWS = 5
@@ -38,6 +39,10 @@ class Findings:
     rows_read: int
     rows_used: int
     columns: pd.DataFrame
+    keeps_gaps: bool
+    filled: dict[str, int]  #: the gaps that were filled in each column
+    split: Split
+    shuffled: Shuffled | None  #: what shuffled folds would claim, unless they are the split
     method: str
     folds: int
     repeats: int
@@ -57,19 +62,12 @@ class Findings:
         return self.picks["cv_rmse"] or 0
 
 
-def _deal(n: int, copies: Array | None, parameters: Parameters) -> Resamples:
-    """Folds in which the copies of a row stay together."""
-    repeats = parameters.repeats_to_compare(n)
-    if copies is None:
-        return Resamples(repeated_folds(n, parameters.folds, repeats, parameters.seed), parameters.folds)
-    different = int(copies.max()) + 1
-    if different < parameters.folds:
-        raise InputError(
-            f"The {n:,} rows are copies of only {different:,} different ones, too few for {parameters.folds} "
-            f"folds. Lower {option('folds')}, or use a longer table."
-        )
-    labels = repeated_folds(different, parameters.folds, repeats, parameters.seed)
-    return Resamples(labels.take(copies, axis=1), parameters.folds)
+def _resamples(split: Split, parameters: Parameters, formulas: int) -> Resamples:
+    folds = folds_for(parameters, split, split.scheme)
+    require_folds(split, split.scheme, folds)
+    repeats = parameters.repeats_to_compare(len(split.scheme.units)) if split.scheme.gains_from_repeats(folds) else 1
+    require_fits(formulas + 1, repeats, folds)
+    return split.scheme.resamples(folds, repeats, stream(parameters.seed, "folds"))
 
 
 def _search(design: Design, resamples: Resamples) -> subsets.Subsets:
@@ -78,9 +76,10 @@ def _search(design: Design, resamples: Resamples) -> subsets.Subsets:
     limits.require_within(len(resamples), limits.NESTED_SEARCHES, "searches (repeats × folds)", remedy)
     if design.full.rank[0] == 1:
         raise InputError(
-            f"No predictor varies in the complete rows. Leave out the columns with most gaps ({option('exclude')})."
+            f"No predictor varies in the rows in use. Keep the rows with gaps ({option('gaps', 'keep')}), or leave out "
+            f"the columns with most ({option('exclude')})."
         )
-    largest = path_length(design.features, resamples)
+    largest = path_length(len(design.terms), resamples, len(design.flags))
     return subsets.Subsets(largest, subsets.is_quick(design, largest))
 
 
@@ -91,17 +90,18 @@ def _families(design: Design, resamples: Resamples, recipe: Recipe) -> list[Fami
         given = [[positions[name] for name in formula] for formula in recipe.formulas]
         return [Given(given if [] in given else [*given, []])]
     search = _search(design, resamples)
-    if search.stops_short(design) and design.features <= most_terms(resamples):
+    stops_short = search.largest < min(len(design.terms), design.full.rank[0])
+    if stops_short and design.features <= most_terms(resamples):
         return [search, Given([list(range(design.features)), []])]
     return [search, Given([[]])]
 
 
 def _leaderboard(scored: Scored, recipe: Recipe, given: list[str]) -> pd.DataFrame:
     """A searched formula stands for its search, and any other is cross-validated as it is."""
-    names = list(recipe.features)
+    names, flags = list(recipe.features), recipe.flag_positions
     *searches, fixed = scored.candidates
     searched = [formula for each in searches for formula in each.formulas]
-    texts = [" + ".join(quoted(names[i]) for i in formula) for formula in searched]
+    texts = [" + ".join(quoted(names[i]) for i in formula if i not in flags) for formula in searched]
     texts += [text.strip() for text in given]
     texts += ["." if formula else "1" for formula in fixed.formulas[len(given) :]]
     return pd.DataFrame(
@@ -116,17 +116,27 @@ def _leaderboard(scored: Scored, recipe: Recipe, given: list[str]) -> pd.DataFra
     )
 
 
+def _shuffled(scored: Scored, design: Design, split: Split, parameters: Parameters) -> Shuffled:
+    """For the formula that leave-one-out favours, since that is the one that shuffled folds would favour too."""
+    scores = scored.scores
+    row = int(rules.smallest_within(scores.criteria["loo_rmse"], scores.fits.size))
+    formula = [formula for each in scored.candidates for formula in each.formulas][row]
+    return Shuffled(
+        formula=row,
+        honest=float(Given([formula]).cv_rmse(design, scores.resamples)[0]),
+        shuffled=shuffled_error(design, formula, parameters, parameters.repeats_to_compare(design.n)),
+        with_groups=error_with_groups(design, formula, parameters, split),
+    )
+
+
 def compare_table(table: pd.DataFrame, parameters: Parameters) -> Findings:
     """Score every candidate on a tidy table."""
-    prepared = prepared_for(parameters, table, codes=False)
+    prepared, split = split_table(parameters, table, codes=False)
     recipe = prepared.recipe
-    design = Design.in_safe_unit(prepared.design.to_numpy().T)
+    design = Design.in_safe_unit(prepared.design.to_numpy().T, recipe.flag_positions)
     if design.n < FEWEST_ROWS:
         raise too_few_rows(design.n, FEWEST_ROWS, recipe.columns)
-    rows = prepared.rows
-    copies = copy_groups(rows, recipe.target)
-    require_fits(len(recipe.formulas) + 1, parameters.repeats_to_compare(design.n), parameters.folds)
-    resamples = _deal(design.n, copies, parameters)
+    resamples = _resamples(split, parameters, len(recipe.formulas))
 
     families = _families(design, resamples, recipe)
     with bar("Searching in each fold", len(resamples)) as shown:
@@ -143,13 +153,18 @@ def compare_table(table: pd.DataFrame, parameters: Parameters) -> Findings:
     method, cap = "given", None
     if isinstance(search := families[0], subsets.Subsets):
         method = "exact" if search.is_exact else "forward"
-        cap = search.largest if search.stops_short(design) else None
+        if len(scored.candidates[0].formulas) == search.largest < len(design.terms):
+            cap = search.largest
     return Findings(
         target=recipe.target,
         unit=unit_of(parameters),
         rows_read=len(table),
         rows_used=design.n,
         columns=recipe.column_report(),
+        keeps_gaps=parameters.keeps_gaps,
+        filled={name: each.filled for name, each in recipe.columns.items() if each.filled},
+        split=split,
+        shuffled=None if split.is_shuffled else _shuffled(scored, design, split, parameters),
         method=method,
         folds=resamples.folds,
         repeats=resamples.repeats,
@@ -160,19 +175,9 @@ def compare_table(table: pd.DataFrame, parameters: Parameters) -> Findings:
         gaps=[scored.scores.difference(row, leader) for row in leaderboard.index],
         leader_as_written=float(as_written),
         cap=cap,
-        notes=[*_notes(prepared, design, leaderboard, scored.scores.fits.rank), *_about_copies(copies)],
-        warnings=warnings_about(rows, recipe.target),
+        notes=_notes(prepared, design, leaderboard, scored.scores.fits.rank),
+        warnings=warnings_about(prepared.rows, recipe.target),
     )
-
-
-def _about_copies(copies: Array | None) -> list[str]:
-    if copies is None:
-        return []
-    repeated = len(copies) - copies.max() - 1
-    return [
-        f"Rows that are exact copies of an earlier one: {repeated:,}. Copies stay in one fold, so CV RMSE is "
-        "the error on a row not seen before. The other scores count them as new rows, and are optimistic."
-    ]
 
 
 def _notes(prepared: Prepared, design: Design, leaderboard: pd.DataFrame, rank: Array) -> list[str]:
@@ -196,8 +201,9 @@ def _notes(prepared: Prepared, design: Design, leaderboard: pd.DataFrame, rank: 
         notes.append(
             f"A formula fits exactly. If the target was computed from its terms, leave them out with {exclude}."
         )
-    if 2 * design.n < len(prepared.table):
+    if 2 * design.n < prepared.table[prepared.recipe.target].count():
         notes.append(
-            f"Gaps cost more than half of the rows. Leaving out the worst columns with {exclude} wins them back."
+            f"Gaps cost more than half of the rows. {option('gaps', 'keep')} wins them back, as does "
+            f"leaving out the worst columns with {exclude}."
         )
     return notes

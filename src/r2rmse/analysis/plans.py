@@ -1,7 +1,6 @@
 """How much of each study in the last part a given table can bear, and the tournament that two pages share."""
 
 import numpy as np
-import pandas as pd
 
 from r2rmse import limits
 from r2rmse.analysis import tournament as contest
@@ -28,18 +27,26 @@ def inner_folds(study: Study) -> int:
     return min(study.parameters.folds, TOURNAMENT_FOLDS)
 
 
-def tournament_rows(study: Study) -> pd.DataFrame:
-    """The design, or a random sample of a long one."""
-    order = stream(study.parameters.seed, "tournament sample").permutation(len(study.design))
-    return study.design.iloc[np.sort(order[:TOURNAMENT_ROWS])]
-
-
 def tournament(study: Study) -> contest.Tournament:
     """The tournament at the study's own training share, and at each much smaller size."""
-    p, rows = study.parameters, tournament_rows(study)
-    largest = min(len(study.train), max(SMALL_SIZES[0], len(study.train) * len(rows) // len(study.design)))
-    small = [n for n in SMALL_SIZES if 1.5 * n <= largest]
+    p, n = study.parameters, len(study.design)
+    order = stream(p.seed, "tournament sample").permutation(n)
+    rows = np.sort(order[:TOURNAMENT_ROWS])
+    if study.split.is_shuffled:
+        largest = min(len(study.train), max(SMALL_SIZES[0], len(study.train) * len(rows) // n))
+    else:  # a size at which these very rows are known to part
+        largest = int(study.in_train[rows].sum())
+    small = [size for size in SMALL_SIZES if 1.5 * size <= largest]
     if not small and largest >= 40:
         small = [largest // 2]
-    sizes = [*small, largest]
-    return contest.tournament(rows, study.target, sizes, p.trials, inner_folds(study), p.inner_repeats, p.seed)
+    return contest.tournament(
+        study.design.iloc[rows],
+        study.target,
+        sizes=[*small, largest],
+        trials=p.trials,
+        folds=inner_folds(study),
+        repeats=p.inner_repeats,
+        seed=p.seed,
+        scheme=study.split.scheme.take(rows),
+        flags=study.recipe.flag_positions,
+    )

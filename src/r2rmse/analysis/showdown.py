@@ -1,13 +1,14 @@
 """The R chapter's final round: each metric names a finalist, and the test set judges them."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass
 
 import pandas as pd
 
+from r2rmse.analysis.study import Study
 from r2rmse.errors import InputError
+from r2rmse.kernels.arrays import Array
 from r2rmse.models.fitted import fit
-from r2rmse.stats.inference import Interval, rmse_difference
+from r2rmse.stats.inference import Interval, clustered_difference
 
 SIDES = ("Adjusted R² pick", "RMSE pick")
 
@@ -40,6 +41,7 @@ class Showdown:
     model_ids: tuple[int, int]
     tie_rule: bool  #: both metrics had the same leader, so adjusted R² sent its runner-up
     errors: pd.DataFrame
+    clusters: Array  #: what the interval counts: rows, groups or stretches of time
 
     @property
     def rmse(self) -> pd.Series:
@@ -49,16 +51,15 @@ class Showdown:
     @property
     def difference(self) -> Interval:
         """Test RMSE of the adjusted R² pick minus that of the RMSE pick, paired by row."""
-        return rmse_difference(self.errors[SIDES[0]] ** 2, self.errors[SIDES[1]] ** 2)
+        return clustered_difference(self.errors[SIDES[0]] ** 2, self.errors[SIDES[1]] ** 2, self.clusters)
 
 
-def showdown(
-    train: pd.DataFrame, test: pd.DataFrame, target: str, formulas: Sequence[Sequence[str]], scores: pd.DataFrame
-) -> Showdown:
-    """Refit the finalists of ``scores`` on all of ``train`` and predict ``test``."""
-    chosen = finalists(scores)
-    errors = {
-        side: fit(train, target, formulas[model_id - 1]).predict(test) - test[target]
-        for side, model_id in zip(SIDES, chosen)
-    }
-    return Showdown(chosen, chosen[0] != int(top_formulas(scores, "adj_r2").model_id.iloc[0]), pd.DataFrame(errors))
+def showdown(study: Study) -> Showdown:
+    """Refit the finalists of the study's scores on its whole training set, and predict its test set."""
+    chosen = finalists(study.scores)
+    errors = {}
+    for side, model_id in zip(SIDES, chosen):
+        model = fit(study.train, study.target, study.formulas[model_id - 1])
+        errors[side] = model.predict(study.test) - study.test[study.target]
+    leader = int(top_formulas(study.scores, "adj_r2").model_id.iloc[0])
+    return Showdown(chosen, chosen[0] != leader, pd.DataFrame(errors), study.test_clusters)

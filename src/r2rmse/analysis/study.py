@@ -4,31 +4,22 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
+from r2rmse.analysis.splitting import Split, require_folds, split_table
 from r2rmse.data import rescaling
-from r2rmse.data.copies import copy_groups
 from r2rmse.data.encoding import Prepared
 from r2rmse.data.recipe import Recipe
-from r2rmse.data.requested import prepared_for
 from r2rmse.errors import InputError
 from r2rmse.kernels.arrays import Array
 from r2rmse.kernels.resamples import Resamples
 from r2rmse.parameters import READING, Parameters
 from r2rmse.stats.crossval import cross_validate
 from r2rmse.stats.folds import random_formulas, stream
-from r2rmse.stats.splits.rows import Rows
+from r2rmse.stats.splits.scheme import Scheme
 
 LARGEST_RANDOM_FORMULA = 12
-
-
-def _without_copies(prepared: Prepared) -> Prepared:
-    """One of each set of copied rows. The chapters split and sample rows in many ways, and all would leak."""
-    copies = copy_groups(prepared.rows, prepared.recipe.target)
-    if copies is None:
-        return prepared
-    repeated = prepared.design.index[pd.Index(copies).duplicated()]
-    return replace(prepared, table=prepared.table.drop(repeated), design=prepared.design.drop(repeated))
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -46,9 +37,18 @@ class Study:
         return Study(self.parameters.changed(**changes), self.source, self.standardize)
 
     @cached_property
+    def _taken_in(self) -> tuple[Prepared, Split]:
+        return split_table(self.parameters, self.source, codes=True)
+
+    @property
     def as_read(self) -> Prepared:
-        """The columns in use, before copies are left out or any column is rescaled."""
-        return prepared_for(self.parameters, self.source, codes=True)
+        """The columns in use, before any is rescaled."""
+        return self._taken_in[0]
+
+    @property
+    def split(self) -> Split:
+        """How the design's rows are parted."""
+        return self._taken_in[1]
 
     @cached_property
     def powers(self) -> dict[str, int]:
@@ -58,7 +58,7 @@ class Study:
     @cached_property
     def prepared(self) -> Prepared:
         """The columns in use and how each was treated. Dummies are named by code, as in the R chapter."""
-        prepared = _without_copies(self.as_read)
+        prepared = self.as_read
         table = rescaling.rescaled(prepared.table, self.powers)
         return replace(prepared, table=table, design=rescaling.rescaled(prepared.design, self.powers))
 
@@ -90,7 +90,7 @@ class Study:
     @cached_property
     def in_train(self) -> Array:
         """True for the design's training rows."""
-        return Rows(len(self.design)).in_training(self.parameters.train_share, self.parameters.seed)
+        return self.split.scheme.in_training(self.parameters.train_share, self.parameters.seed)
 
     @cached_property
     def train(self) -> pd.DataFrame:
@@ -103,10 +103,24 @@ class Study:
         return self.design[~self.in_train]
 
     @cached_property
+    def train_scheme(self) -> Scheme:
+        """How the training rows may be parted."""
+        return self.split.scheme.take(np.flatnonzero(self.in_train))
+
+    @property
+    def test_clusters(self) -> Array:
+        """What an interval counts in the test set: its rows, its groups, or stretches of its time."""
+        return self.split.scheme.take(np.flatnonzero(~self.in_train)).clusters
+
+    def deal(self, repeats: int) -> Resamples:
+        """The folds of the training rows in the first few repeats."""
+        require_folds(self.split, self.train_scheme, self.parameters.folds, " in the training set")
+        return self.train_scheme.resamples(self.parameters.folds, repeats, stream(self.parameters.seed, "folds"))
+
+    @cached_property
     def resamples(self) -> Resamples:
-        """The folds of the training rows, in each repeat."""
-        p = self.parameters
-        return Rows(len(self.train)).resamples(p.folds, p.repeats, stream(p.seed, "folds"))
+        """The folds of every repeat."""
+        return self.deal(self.parameters.repeats)
 
     @property
     def shown_split(self) -> tuple[int, int]:
@@ -121,18 +135,21 @@ class Study:
     @cached_property
     def fewest_rows(self) -> int:
         """The size of the smallest analysis set in the first repeat."""
-        p = self.parameters
-        first = Rows(len(self.train)).resamples(p.folds, 1, stream(p.seed, "folds"))
-        return int(first.training_rows.min())
+        return int(self.deal(1).training_rows.min())
 
     @property
     def largest_formula(self) -> int:
         """The most terms in a random formula: one per fold, if features and rows allow."""
-        return min(self.parameters.folds, len(self.features), self.fewest_rows - 3, LARGEST_RANDOM_FORMULA)
+        room = self.fewest_rows - 3
+        room = max(1, room - len(self.recipe.flags), room // 2)  # any term may bring a flag
+        return min(self.parameters.folds, len(self.recipe.terms), room, LARGEST_RANDOM_FORMULA)
 
     def random_formulas(self, count: int) -> list[list[str]]:
         """Distinct formulas of 1, 2, ... terms. More of them leave the first ones unchanged."""
-        return random_formulas(self.features, count, self.largest_formula, stream(self.parameters.seed, "formulas"))
+        drawn = random_formulas(
+            self.recipe.terms, count, self.largest_formula, stream(self.parameters.seed, "formulas")
+        )
+        return [self.recipe.with_flags(terms) for terms in drawn]
 
     @cached_property
     def formulas(self) -> list[list[str]]:

@@ -13,8 +13,10 @@ from r2rmse.data.cells import column_name, numberlike
 from r2rmse.data.dates import DATE_OR_TIME
 from r2rmse.data.levels import level_name, level_numbers
 from r2rmse.errors import InputError, listing, option
+from r2rmse.kernels.arrays import Array
 
 UNUSED = "no formula uses it"
+_UNNAMED = re.compile(r"Unnamed: \d+")
 _IDENTIFIER = re.compile(r"(?i:(^|[\W_])(p?id|key|no|number|index|seqn)\.?)$|[a-z](ID|Id)$")
 
 
@@ -25,11 +27,12 @@ class Column:
     role: str
     note: str
     gaps: int
+    filled: int | None = None  #: how many of them were filled, if rows with gaps are kept
 
     @property
     def rows_lost(self) -> int:
         """The rows that its gaps cost."""
-        return 0 if self.role == "ignored" else self.gaps
+        return 0 if self.role == "ignored" or self.filled is not None else self.gaps
 
 
 def as_numbers(column: pd.Series) -> pd.Series:
@@ -115,21 +118,25 @@ def require_target(column: pd.Series) -> None:
     require_finite(column)
 
 
-def require_no_total(rows: pd.DataFrame, table: pd.DataFrame | None = None) -> None:
-    """Refuse a spreadsheet's rows of totals or averages, if they are among the complete ``rows`` in use.
+def summary_rows(in_use: pd.DataFrame, kept: Array, table: pd.DataFrame) -> list[int]:
+    """The positions of a spreadsheet's rows of totals or averages among the rows ``kept``.
 
-    ``table`` is the whole table that they came from: the word Total often stands in a column that is not in use.
+    One with gaps is plainly no case, and can be left out. One without could be, and is refused. ``table`` has
+    every column: the word Total often stands in one that is not in use.
     """
-    table = rows if table is None else table
-    if len(rows) <= 5:
-        return
-    if named := totals.named_summaries(table):
-        is_complete = table[rows.columns].notna().all(axis=1).to_numpy()
-        if is_complete[list(named)].any():
-            raise _summary_error(sorted(named), f" ({listing(dict.fromkeys(named.values()))})")
-    if closing := totals.closing_summaries([column.to_numpy() for _, column in rows.items() if is_number(column)]):
-        complete = np.flatnonzero(table[rows.columns].notna().all(axis=1))
-        raise _summary_error(complete[-closing:].tolist(), "")
+    positions = np.flatnonzero(kept)
+    if len(positions) <= 5:
+        return []
+    named = totals.named_summaries(table)
+    found = [row for row in named if kept[row]]
+    labels = f" ({listing(dict.fromkeys(named.values()))})"
+    if not found:
+        numbers = [column.to_numpy() for _, column in in_use.items() if is_number(column)]
+        closing = totals.closing_summaries(numbers if kept.all() else [values[kept] for values in numbers])
+        found, labels = positions[len(positions) - closing :].tolist(), ""
+    if found and in_use.iloc[found].notna().all(axis=1).any():
+        raise _summary_error(sorted(named) if labels else found, labels)
+    return found
 
 
 def _summary_error(positions: list[int], labels: str) -> InputError:
@@ -151,7 +158,7 @@ def _is_the_index(column: pd.Series) -> bool:
 def reason_to_ignore(column: pd.Series) -> str | None:
     """Why a column is no predictor unless the user insists."""
     present, name = column.dropna(), str(column.name)
-    if re.fullmatch(r"Unnamed: \d+", name):
+    if _UNNAMED.fullmatch(name):
         return "it has no name, like an index"
     if column.dtype.kind in "fiu":
         x = present.to_numpy(float)
@@ -171,11 +178,13 @@ def reason_to_ignore(column: pd.Series) -> str | None:
     return None
 
 
-def classify(column: pd.Series, categorical: bool, forced: bool) -> Column:
+def classify(column: pd.Series, categorical: bool, forced: bool, keeps_gaps: bool = False) -> Column:
     """The role of one predictor. A ``forced`` one is kept even if it looks like an identifier."""
     gaps = int(column.isna().sum())
     present = column.dropna()
     if not forced and (present.empty or (present == present.iloc[0]).all()):
+        if keeps_gaps and gaps and len(present) > 1 and not _UNNAMED.fullmatch(str(column.name)):
+            return Column("categorical", "", gaps)  # a tick or a blank
         return Column("ignored", "it is empty" if present.empty else "it is constant", gaps)
     if not (forced or categorical) and (reason := reason_to_ignore(column)):
         return Column("ignored", f"{reason}; {option('include')} keeps it", gaps)

@@ -32,7 +32,7 @@ def copy_groups(rows: pd.DataFrame, target: str) -> NDArray[np.intp] | None:
     groups = np.zeros(n, np.intp)
     by_chance = all_pairs  # the equal pairs to expect if the columns were unrelated
     for name in [*rows.columns.drop(target), target]:
-        values, distinct = pd.factorize(rows[name])
+        values, distinct = pd.factorize(rows[name], use_na_sentinel=False)
         same_predictors = groups
         groups, found = pd.factorize(groups * len(distinct) + values)
         if len(found) == n:

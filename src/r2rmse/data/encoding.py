@@ -1,6 +1,6 @@
-"""From a table to a design: complete rows, numbers and dummies."""
+"""From a table to a design of numbers and dummies, and to the recipe that made it."""
 
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -13,11 +13,12 @@ from r2rmse.data.columns import Column
 from r2rmse.data.features import Columns, Encoder, Learnt, evaluate
 from r2rmse.data.formulas import Term, plain, spell_out, variables_in
 from r2rmse.data.formulas.names import find_level
+from r2rmse.data.gaps import fill_for
 from r2rmse.data.recipe import Recipe
-from r2rmse.data.roles import assign_roles
+from r2rmse.data.roles import Wishes, assign_roles
 from r2rmse.data.sources import from_frame
 from r2rmse.errors import InputError, option, require_known
-from r2rmse.kernels.arrays import require_varying
+from r2rmse.kernels.arrays import Array, require_varying
 
 FEWEST_ROWS = 3
 #: Between 2 to the minus this and 2 to this, sums of squares neither overflow nor vanish.
@@ -30,6 +31,7 @@ class Prepared:
 
     recipe: Recipe
     table: pd.DataFrame  #: every row of the columns in use; factors are categorical
+    kept: Array  #: True for the rows in use
     design: pd.DataFrame  #: the rows in use: the features, then the target
     notes: list[str]
     spelt_out: list[str]  #: each formula again, naming only columns in use, and single dummies by number
@@ -37,8 +39,8 @@ class Prepared:
 
     @property
     def rows(self) -> pd.DataFrame:
-        """The design's rows before they were encoded."""
-        return self.table if len(self.table) == len(self.design) else self.table.dropna()
+        """The design's rows before they were filled and encoded."""
+        return self.table if len(self.table) == len(self.design) else self.table[self.kept]
 
     def standardized(self) -> pd.DataFrame:
         """The design with every column but the dummies centred and divided by its standard deviation."""
@@ -58,57 +60,94 @@ def too_few_rows(complete: int, needed: int, columns: Mapping[str, Column]) -> I
     if not gappy:
         return InputError(f"{message} Use a longer table.")
     worst = ", ".join(f"{name!r} ({-gaps:,})" for gaps, name in gappy[:8])
+    if all(columns[name].role == "target" for _, name in gappy):
+        return InputError(f"{message} The target has gaps: {worst}. Use a longer table.")
     return InputError(
-        f"{message} The columns with most gaps are {worst}. Leave them out with {option('exclude')}; "
-        f"or, if NA is a real level there, pass {option('missing', '')} so that only blanks are missing."
+        f"{message} The columns with most gaps are {worst}. Keep their rows with {option('gaps', 'keep')}, or leave "
+        f"them out with {option('exclude')}. If NA is a real level there, pass {option('missing', '')}."
     )
 
 
-def prepare(
-    table: pd.DataFrame,
-    target: str,
-    exclude: Collection[str] = (),
-    include: Collection[str] = (),
-    categorical: Collection[str] = (),
-    formula: Sequence[str] = (),
-    codes: bool = False,
-) -> Prepared:
-    """Classify the columns of a tidy table, keep the rows complete on those in use, and encode them."""
-    names, target = list(table.columns), column_name(target)
-    exclude, include, categorical = (kinds.resolve(each, names) for each in (exclude, include, categorical))
+def _resolved(wishes: Wishes, names: list[str]) -> Wishes:
+    """With every name as the table has it."""
+    target = column_name(wishes.target)
+    exclude = kinds.resolve(wishes.exclude, names)
+    include = kinds.resolve(wishes.include, names)
+    categorical = kinds.resolve(wishes.categorical, names)
     require_known("column", [target, *exclude, *include, *categorical], names)
     if target in (*exclude, *categorical):
         raise InputError(f"The target {target!r} cannot also be excluded or categorical.")
+    return replace(wishes, target=target, exclude=exclude, include=include, categorical=categorical)
+
+
+def _fills(in_use: pd.DataFrame, rows: pd.DataFrame, target: str) -> dict[str, float | str]:
+    """A category's level for gaps exists if any row has one, since a formula may name it."""
+    with_gaps = [name for name in rows if (rows if kinds.is_number(rows[name]) else in_use)[name].hasnans]
+    return {name: fill_for(rows[name]) for name in with_gaps if name != target}
+
+
+def _described(column: Column, name: str, values: Columns, keeps_gaps: bool) -> Column:
+    """With its levels, and what became of its gaps."""
+    filled = int(values.with_gaps[name].isna().sum()) if column.gaps else 0
+    remarks = [_describe_levels(values.rows[name]) if column.role == "categorical" else column.note]
+    if filled:
+        how = "made a level" if column.role == "categorical" else "filled and flagged"
+        remarks.append(f"{filled:,} {'gap' if filled == 1 else 'gaps'} {how}")
+    return replace(column, note="; ".join(filter(None, remarks)), filled=filled if keeps_gaps else None)
+
+
+def prepare(table: pd.DataFrame, wishes: Wishes, codes: bool = False, usable: Array | None = None) -> Prepared:
+    """Classify the columns of a tidy table, choose the rows among those that are ``usable``, and encode them."""
+    wishes = _resolved(wishes, list(table.columns))
+    target, notes = wishes.target, table.attrs.get("notes", [])
     limits.require_within(len(table), limits.ROWS, "rows", "Use a random sample of them.")
     kinds.require_target(table[target])
-    columns, models = assign_roles(table, target, exclude, include, categorical, formula)
+    columns, models = assign_roles(table, wishes)
 
     convert = {"target": kinds.as_numbers, "numeric": kinds.as_numbers, "categorical": kinds.as_factor}
-    kept = {name: convert[each.role](table[name]) for name, each in columns.items() if each.role != "ignored"}
-    in_use = pd.DataFrame(kept, copy=False)
-    rows = in_use.dropna() if any(columns[name].gaps for name in kept) else in_use
-    if len(rows) < FEWEST_ROWS:
-        raise too_few_rows(len(rows), FEWEST_ROWS, columns)
-    require_varying(rows[target].to_numpy(), target)
-    kinds.require_no_total(rows, table)
+    converted = {name: convert[each.role](table[name]) for name, each in columns.items() if each.role != "ignored"}
+    in_use = pd.DataFrame(converted, copy=False)
+    predictors = [name for name in in_use if name != target]
 
-    everything = [plain(name) for name in kept if name != target]
-    values = Columns(rows, Learnt())
-    features, formulas = Encoder(values, codes).features(models or [everything])
-    if not features and not formula:
-        why = "; ".join(f"{name!r}: {each.note}" for name, each in columns.items() if each.role == "ignored")
-        raise InputError(f"No column can serve as a predictor. {why}")
-    for name in kept:
-        if columns[name].role == "categorical":
-            columns[name] = replace(columns[name], note=_describe_levels(rows[name]))
+    needed = [target] if wishes.keeps_gaps else [name for name in in_use if columns[name].gaps]
+    kept = in_use[needed].notna().all(axis=1).to_numpy(copy=True)
+    no_cases = np.zeros(len(table), bool) if usable is None else kept & ~usable
+    if no_cases.any():
+        notes = [*notes, f"Rows without a time cannot be put in order, and are left out: {no_cases.sum():,}."]
+    if summaries := kinds.summary_rows(in_use, kept & ~no_cases, table):
+        notes = [*notes, f"Rows that hold the totals or averages of others are left out: {len(summaries):,}."]
+        no_cases[summaries] = True
+    if no_cases.any():  # without a target they stay out of every copy of the table
+        in_use[target] = in_use[target].mask(no_cases)
+        kept &= ~no_cases
+    rows = in_use if kept.all() else in_use[kept]
+    if len(rows) < FEWEST_ROWS:
+        raise too_few_rows(len(rows), FEWEST_ROWS, {target: columns[target]} if wishes.keeps_gaps else columns)
+    require_varying(rows[target].to_numpy(), target)
+
+    values = Columns(rows, Learnt(_fills(in_use, rows, target) if wishes.keeps_gaps else {}))
+    features, formulas = Encoder(values, codes).features(models or [[plain(name) for name in predictors]])
+    for name in predictors:
+        columns[name] = _described(columns[name], name, values, wishes.keeps_gaps)
+    categories = {name: in_use[name].dtype for name in predictors if columns[name].role == "categorical"}
     return Prepared(
-        recipe=Recipe(target, columns, features, formulas if formula else [], values.learnt),
+        recipe=Recipe(target, columns, features, formulas if models else [], categories, values.learnt),
         table=in_use,
+        kept=kept,
         design=evaluate(features, values, target),
-        notes=table.attrs.get("notes", []),
+        notes=notes,
         spelt_out=[spell_out(terms) for terms in models],
         named_levels=_named_levels(models, in_use),
     )
+
+
+def with_predictors(prepared: Prepared) -> Prepared:
+    """Refuse a table that leaves nothing to choose among."""
+    recipe = prepared.recipe
+    if not recipe.features and not recipe.formulas:
+        why = "; ".join(f"{name!r}: {each.note}" for name, each in recipe.columns.items() if each.role == "ignored")
+        raise InputError(f"No column can serve as a predictor. {why}")
+    return prepared
 
 
 def _named_levels(models: list[list[Term]], table: pd.DataFrame) -> set[tuple[str, str]]:
@@ -134,13 +173,17 @@ def _describe_levels(column: pd.Series) -> str:
     return note
 
 
-def _literally(table: pd.DataFrame, target: str, codes: bool) -> Prepared:
+def _literally(table: pd.DataFrame, target: str, codes: bool, gaps: str) -> Prepared:
+    require_known("way with gaps", [gaps], ["keep", "drop"])
     clean = from_frame(table, use_index=False)
-    return prepare(clean, target, include=list(clean.columns), codes=codes)
+    wishes = Wishes(target, include=list(clean.columns), keeps_gaps=gaps == "keep")
+    return with_predictors(prepare(clean, wishes, codes))
 
 
-def encode(table: pd.DataFrame, target: str, codes: bool = False, standardize: bool = False) -> pd.DataFrame:
-    """The complete rows of a table as numbers, with the index kept and the target last.
+def encode(
+    table: pd.DataFrame, target: str, codes: bool = False, standardize: bool = False, gaps: str = "drop"
+) -> pd.DataFrame:
+    """The rows of a table as numbers, with the index kept and the target last.
 
     Parameters
     ----------
@@ -151,6 +194,9 @@ def encode(table: pd.DataFrame, target: str, codes: bool = False, standardize: b
         Name dummies by the level's number, as in ``column.2``.
     standardize
         Centre each numeric column, the target too, and divide by its n - 1 standard deviation.
+    gaps
+        ``"drop"`` keeps the complete rows. ``"keep"`` keeps every row that has a target: a category's gap
+        becomes a level, and a number's is filled with the mean and flagged in ``column.(missing)``.
 
     Examples
     --------
@@ -160,14 +206,14 @@ def encode(table: pd.DataFrame, target: str, codes: bool = False, standardize: b
     1  1.0  2.0
     2  0.0  4.0
     """
-    prepared = _literally(table, target, codes)
+    prepared = _literally(table, target, codes, gaps)
     return prepared.standardized() if standardize else prepared.design
 
 
-def factor_groups(table: pd.DataFrame, target: str, codes: bool = False) -> dict[str, list[str]]:
-    """Which columns of ``encode(table, target, codes)`` belong to each predictor.
+def factor_groups(table: pd.DataFrame, target: str, codes: bool = False, gaps: str = "drop") -> dict[str, list[str]]:
+    """Which columns of ``encode(table, target, codes, gaps=gaps)`` belong to each predictor.
 
     >>> factor_groups(pd.DataFrame({"g": ["a", "b", "c"], "x": [1, 5, 2], "y": [1, 2, 4]}), "y")
     {'g': ['g.b', 'g.c'], 'x': ['x']}
     """
-    return _literally(table, target, codes).recipe.groups
+    return _literally(table, target, codes, gaps).recipe.groups

@@ -17,6 +17,7 @@ from r2rmse.data.formulas.allowed import AS_FACTOR
 from r2rmse.data.formulas.expressions import is_logical
 from r2rmse.data.formulas.margins import Margins
 from r2rmse.data.formulas.names import Source
+from r2rmse.data.gaps import MISSING, filled
 from r2rmse.data.levels import level_name
 from r2rmse.errors import InputError, option
 from r2rmse.kernels.arrays import Array
@@ -34,6 +35,7 @@ MOST_COUNTED = 20 * limits.FEATURES
 class Learnt:
     """What encoding takes from the first rows that it sees, and then holds to."""
 
+    fills: dict[str, float | str] = field(default_factory=dict)  #: what stands in for each column's gaps
     levels: dict[str, list[str]] = field(default_factory=dict)
     specs: dict[tuple[Variable, bool], "Computed"] = field(default_factory=dict)  #: centres, knots and the like
 
@@ -42,7 +44,8 @@ class Columns:
     """The variables of some ``rows`` as numbers. Each is worked out once."""
 
     def __init__(self, rows: pd.DataFrame, learnt: Learnt) -> None:
-        self.rows = rows
+        self.with_gaps = rows
+        self.rows = filled(rows, learnt.fills) if learnt.fills else rows
         self.learnt = learnt
         self._positions: dict[str, Array] = {}
         self._computed: dict[tuple[Variable, bool], list[Array]] = {}
@@ -77,6 +80,10 @@ def _number(name: str, columns: Columns) -> Array:
     return columns.rows[name].to_numpy()
 
 
+def _is_gap(name: str, columns: Columns) -> Array:
+    return columns.with_gaps[name].isna().to_numpy()
+
+
 def _has_level(name: str, position: int, columns: Columns) -> Array:
     return columns.positions(name) == position
 
@@ -106,6 +113,7 @@ class Feature:
     predictor: str
     parts: tuple[Part, ...]
     pieces: tuple[_Piece, ...] = field(compare=False, repr=False)
+    is_flag: bool = False  #: whether it marks the rows in which the number ``predictor`` was filled
 
     @property
     def is_dummy(self) -> bool:
@@ -220,6 +228,14 @@ class Encoder:
             _require_size(min(prod(map(len, sides)), 10**18), len(self.rows))
             for pieces in product(*sides):
                 yield Feature(predictor, tuple(piece.part for piece in pieces), pieces)
+            yield from self._flags(term)
+
+    def _flags(self, term: Term) -> Iterator[Feature]:
+        """The flag of each number in a term whose gaps were filled."""
+        for name in dict.fromkeys(source.column for variable in term for source in variable.sources):
+            if isinstance(self.columns.learnt.fills.get(name), float):
+                piece = _Piece(f"{name}.{MISSING}", (name, MISSING), ("flag", name, None, None), partial(_is_gap, name))
+                yield Feature(name, (piece.part,), (piece,), is_flag=True)
 
     def features(self, models: Sequence[Sequence[Term]]) -> tuple[dict[str, Feature], list[list[str]]]:
         """The columns that any model needs, by name; and the names in each model."""

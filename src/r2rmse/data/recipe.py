@@ -1,22 +1,33 @@
 """What was learnt from a raw table. It turns those rows into a design, and any others in the same way."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 
 import pandas as pd
 
 from r2rmse.data.columns import Column, as_numbers
 from r2rmse.data.features import Columns, Feature, Learnt, evaluate
+from r2rmse.data.levels import level_name, with_levels
 from r2rmse.errors import require_known
+
+
+def _as_category(column: pd.Series, learnt: pd.CategoricalDtype) -> pd.Series:
+    """With the learnt levels in their order, and after them any new ones."""
+    names = {level: level for level in learnt.categories}
+    for value in column.dropna().unique():
+        names.setdefault(value, level_name(value))
+    return with_levels(column, names, bool(learnt.ordered))
 
 
 @dataclass(frozen=True)
 class Recipe:
-    """Column roles, levels and formula terms. Nothing in it comes from the target's values."""
+    """Column roles, levels, gap fills and formula terms. Nothing in it comes from the target's values."""
 
     target: str
     columns: dict[str, Column]
     features: dict[str, Feature]
     formulas: list[list[str]]  #: the features of each formula that was given
+    categories: dict[str, pd.CategoricalDtype]
     learnt: Learnt
 
     @property
@@ -32,12 +43,40 @@ class Recipe:
             groups.setdefault(feature.predictor, []).append(name)
         return groups
 
+    @property
+    def flags(self) -> dict[str, str]:
+        """The feature that marks the gaps of each number that was filled."""
+        return {feature.predictor: name for name, feature in self.features.items() if feature.is_flag}
+
+    @property
+    def terms(self) -> list[str]:
+        """The features that a search or a draw chooses among. A flag comes with its number."""
+        return [name for name, feature in self.features.items() if not feature.is_flag]
+
+    @property
+    def flag_positions(self) -> dict[int, int]:
+        """From the place of each flag among the features to that of its number, or to its own if that is absent."""
+        places = {name: i for i, name in enumerate(self.features)}
+        return {places[flag]: places.get(number, places[flag]) for number, flag in self.flags.items()}
+
+    def with_flags(self, terms: Iterable[str]) -> list[str]:
+        """Some terms, each followed by its flag if it has one."""
+        flags, features = self.flags, []
+        for term in terms:
+            features += [term, flags[term]] if term in flags else [term]
+        return features
+
     def apply(self, table: pd.DataFrame) -> pd.DataFrame:
-        """The features of a tidy table's rows. A level that the recipe has not seen counts as the baseline."""
+        """The features of a tidy table's rows.
+
+        A level that the recipe has not seen counts as the baseline. A gap in a number that had none stays a gap.
+        """
         require_known("column", self.predictors, table.columns)
         rows = table[self.predictors]
         for name in self.predictors:
-            if self.columns[name].role == "numeric":
+            if name in self.categories:
+                rows[name] = _as_category(rows[name], self.categories[name])
+            else:
                 rows[name] = as_numbers(rows[name])
         return evaluate(self.features, Columns(rows, self.learnt), None)
 

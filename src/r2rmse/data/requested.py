@@ -1,5 +1,7 @@
 """The table, target and columns that a set of parameters asks for."""
 
+from collections.abc import Mapping
+from contextlib import suppress
 from functools import lru_cache
 from typing import Any
 
@@ -8,10 +10,13 @@ import pandas as pd
 from r2rmse.data import nhanes
 from r2rmse.data.cells import column_name
 from r2rmse.data.columns import resolve
-from r2rmse.data.encoding import Prepared, prepare
+from r2rmse.data.encoding import Prepared, prepare, with_predictors
+from r2rmse.data.formulas import Names, columns_named
+from r2rmse.data.roles import Wishes
 from r2rmse.data.sources import load
 from r2rmse.errors import InputError, option, require_known
-from r2rmse.parameters import PREPARING, Parameters
+from r2rmse.kernels.arrays import Array
+from r2rmse.parameters import Parameters
 
 
 def about_table(parameters: Parameters) -> dict[str, Any]:
@@ -56,12 +61,38 @@ def read(parameters: Parameters) -> pd.DataFrame:
     return table.copy(deep=False)
 
 
-def prepared_for(parameters: Parameters, table: pd.DataFrame, codes: bool) -> Prepared:
-    """Apply the parameters that concern columns."""
-    options = {name: getattr(parameters, name) for name in PREPARING} | {"target": target_of(parameters)}
+def named_predictors(parameters: Parameters, table: pd.DataFrame) -> set[str]:
+    """The columns that the user insists on, by ``include`` or by name in a formula."""
+    names = Names(table, resolve(parameters.categorical, table.columns), parameters.keeps_gaps)
+    named = set(resolve(parameters.include, table.columns))
+    for text in parameters.formula:
+        with suppress(InputError):  # a bad formula is reported when the table is prepared
+            named |= columns_named(text, names)
+    return named
+
+
+def prepared_for(
+    parameters: Parameters,
+    table: pd.DataFrame,
+    codes: bool,
+    set_aside: Mapping[str, str] = {},
+    usable: Array | None = None,
+    provisional: bool = False,
+) -> Prepared:
+    """Apply the parameters that concern columns. A ``provisional`` result may have no predictor."""
+    target, exclude = column_name(target_of(parameters)), parameters.exclude
     if parameters.columns:
         listed = resolve(parameters.columns, table.columns)
         require_known("column", listed, table.columns)
-        others = table.columns.difference([*listed, column_name(options["target"])])
-        options["exclude"] = [*parameters.exclude, *others]
-    return prepare(table, **options, codes=codes)
+        exclude = [*exclude, *table.columns.difference([*listed, target])]
+    wishes = Wishes(
+        target=target,
+        exclude=exclude,
+        include=parameters.include,
+        categorical=parameters.categorical,
+        formula=parameters.formula,
+        keeps_gaps=parameters.keeps_gaps,
+        set_aside=set_aside,
+    )
+    prepared = prepare(table, wishes, codes, usable)
+    return prepared if provisional else with_predictors(prepared)

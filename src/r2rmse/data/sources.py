@@ -18,6 +18,7 @@ WORKBOOKS = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
 PARQUET = (".parquet", ".pq")
 R_FILES = (".rds", ".rdata", ".rda")
 STATISTICAL = (".xpt", ".sas7bdat", ".dta", ".sav", ".zsav")
+_NAMED = "r2rmse table"
 
 
 def _read(path: Path, options: Options) -> pd.DataFrame:
@@ -88,6 +89,7 @@ def load(
     options = Options(missing, decimal, categorical, checked_encoding(encoding), sheet, checked_delimiter(delimiter))
     if source in NAMED_TABLES:
         table = nhanes.nhanes_2017() if source == "nhanes-2017" else nhanes.nhanes_2015()
+        table.attrs[_NAMED] = source
         return options.tidy(table) if missing else table
     path = Path(source).expanduser()
     try:
@@ -114,6 +116,12 @@ def from_frame(
     """
     frame = as_pandas(table)
     return Options(missing, decimal, categorical).tidy(index_as_columns(frame) if use_index else frame)
+
+
+def is_named_table(table: Any) -> bool:
+    """Whether a data frame is one of the named tables, just as it was loaded."""
+    name = table.attrs.get(_NAMED) if isinstance(table, pd.DataFrame) else None
+    return name in NAMED_TABLES and table.equals(load(name))
 
 
 def checksum(source: str) -> str:

@@ -51,6 +51,10 @@ def _log_arrangements(x: Numbers) -> float:
 
 def _follows(column: pd.Series, y: Numbers) -> bool:
     """Whether a column is a monotone function of the target, such as its logarithm or a band of it."""
+    if column.hasnans:
+        column, y = column.dropna(), y[column.notna().to_numpy()]
+    if column.empty:
+        return False
     glance = slice(None, None, math.ceil(len(y) / GLANCE))
     is_category = isinstance(column.dtype, pd.CategoricalDtype)
     values = column.cat.codes.to_numpy() if is_category else column.to_numpy()
@@ -107,8 +111,9 @@ def _is_survey_weight(name: str, x: Numbers) -> bool:
 
 
 def warnings_about(rows: pd.DataFrame, target: str) -> list[str]:
-    """A sentence for each kind of suspect among the complete ``rows`` of the columns in use."""
-    numbers = {str(name): each.to_numpy() for name, each in rows.items() if each.dtype.kind == "f"}
+    """A sentence for each kind of suspect among the ``rows`` of the columns in use."""
+    numbers = {str(name): each.dropna().to_numpy() for name, each in rows.items() if each.dtype.kind == "f"}
+    numbers = {name: x for name, x in numbers.items() if len(x)}
     predictors = [name for name in rows.columns if name != target]
     warnings = []
 

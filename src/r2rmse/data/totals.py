@@ -102,15 +102,23 @@ def _ends_in_mean(values: Array) -> bool:
     return bool(abs(above.mean() - values[-1]) < 1e-6 * np.abs(above - above.mean()).max())
 
 
+def _present(values: Array) -> Array:
+    is_gap = np.isnan(values)
+    return values[~is_gap] if is_gap.any() else values
+
+
 def closing_summaries(numbers: list[Array]) -> int:
-    """How many rows close some complete columns with their totals or averages, whatever those rows are called."""
+    """How many rows close some columns with their totals or averages, whatever those rows are called."""
     rows = len(numbers[0]) if numbers else 0
     for closing in range(min(_CLOSING_ROWS, rows - 5), 0, -1):
-        columns = [values[: rows - closing + 1] for values in numbers]
+        last = rows - closing
+        columns = [_present(values[: last + 1]) for values in numbers if not np.isnan(values[last])]
+        columns = [values for values in columns if len(values) > 5]
+        is_otherwise_blank = 0 < len(columns) < len(numbers)
         # One column alone adds up by chance too often, unless the row is the very last.
         needed = 1 if len(columns) == closing == 1 else 2
         if sum(map(_ends_in_sum, columns)) >= needed:
             return closing
-        if len(columns) > 1 and all(map(_ends_in_mean, columns)):
+        if (len(columns) > 1 or is_otherwise_blank) and all(map(_ends_in_mean, columns)):
             return closing
     return 0

@@ -1,6 +1,7 @@
 """What families are fitted to: one table as numbers, or a stack of tables of one shape."""
 
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 import numpy as np
@@ -11,24 +12,35 @@ from r2rmse.kernels.forward import Path
 from r2rmse.stats.metrics import ratio
 
 
+def _partners(features: int, flags: Mapping[int, int]) -> Array | None:
+    """For the intercept, each feature and the target, the column that must enter with it."""
+    if not flags:
+        return None
+    partners = np.arange(features + 2)
+    for flag, number in flags.items():
+        partners[flag + 1], partners[number + 1] = number + 1, flag + 1
+    return partners
+
+
 @dataclass(frozen=True, eq=False)
 class Design:
     """``values`` has one line for each column, with the target last."""
 
     values: Array
     unit: float = 1  #: what the target was divided by
+    flags: Mapping[int, int] = field(default_factory=dict)  #: from each flag for gaps to the number that it marks
 
     @classmethod
-    def in_safe_unit(cls, values: Array) -> "Design":
+    def in_safe_unit(cls, values: Array, flags: Mapping[int, int]) -> "Design":
         """With a target that can be squared, whatever its size."""
         unit = safe_unit(values[-1])
         if unit == 1:
-            return cls(values)
-        return cls(np.vstack([values[:-1], values[-1] / unit]), unit)
+            return cls(values, unit, flags)
+        return cls(np.vstack([values[:-1], values[-1] / unit]), unit, flags)
 
     def part(self, rows: Array) -> "Design":
         """The rows of a mask."""
-        return Design(self.values.compress(rows, axis=1), self.unit)
+        return replace(self, values=self.values.compress(rows, axis=1))
 
     @property
     def n(self) -> int:
@@ -39,6 +51,18 @@ class Design:
     def features(self) -> int:
         """The number of columns besides the target."""
         return len(self.values) - 1
+
+    @cached_property
+    def terms(self) -> list[list[int]]:
+        """The columns that enter a model together: each feature, with its flag if it has one."""
+        flag_of = {number: flag for flag, number in self.flags.items()}
+        numbers = [column for column in range(self.features) if column not in self.flags]
+        return [[number, flag_of[number]] if number in flag_of else [number] for number in numbers]
+
+    @property
+    def partners(self) -> Array | None:
+        """The same for forward selection."""
+        return _partners(self.features, self.flags)
 
     @cached_property
     def triangle(self) -> exact.Triangle:
@@ -66,7 +90,7 @@ class Stack:
 
     unit = 1.0
 
-    def __init__(self, tables: Array) -> None:
+    def __init__(self, tables: Array, flags: Mapping[int, int] = {}) -> None:
         count, self.n, columns = tables.shape
         self.features = columns - 1
         self.centre = np.zeros((count, columns + 1))
@@ -74,7 +98,7 @@ class Stack:
         rows = np.empty((count, self.n, columns + 1))
         rows[:, :, 0] = 1
         np.subtract(tables, self.centre[:, None, 1:], out=rows[:, :, 1:])
-        self.samples = paths.Samples(rows, np.abs(self.centre) * self.n**0.5)
+        self.samples = paths.Samples(rows, np.abs(self.centre) * self.n**0.5, _partners(self.features, flags))
         self.gram = self.samples.products()
 
     @cached_property

@@ -35,8 +35,8 @@ class Fitted:
         ]
 
     def in_sample(self) -> InSample:
-        """How each fits its own rows."""
-        size = np.array([len(formula) for formula in self.formulas])
+        """How each fits its own rows. A number and its flag count as one term."""
+        size = np.array([sum(column not in self.design.flags for column in formula) for formula in self.formulas])
         loo_rmse = exact.leave_one_out_rmse(self.design.values, self.design.triangle, padded(self.formulas))
         return InSample(size, self.solved.rank, self.solved.sse, loo_rmse)
 

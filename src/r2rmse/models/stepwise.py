@@ -1,6 +1,7 @@
 """The family of forward selection's steps, on a whole stack of tables at once."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
@@ -19,9 +20,11 @@ def most_terms(resamples: Resamples) -> int:
     return int(resamples.training_rows.min()) - 2
 
 
-def path_length(features: int, resamples: Resamples) -> int:
-    """The steps of a search: as many as the features and the rows allow, up to a cap."""
-    return max(1, min(features, most_terms(resamples), LONGEST_PATH))
+def path_length(terms: int, resamples: Resamples, flags: int = 0) -> int:
+    """The steps of a search: as many as the terms and the rows allow, up to a cap. Any term may bring a flag."""
+    room = most_terms(resamples)
+    room = max(room - flags, room // 2)
+    return max(1, min(terms, room, LONGEST_PATH))
 
 
 @dataclass(frozen=True)
@@ -31,6 +34,15 @@ class Steps:
     stack: Stack
     path: Path
 
+    @cached_property
+    def _whole(self) -> Array:
+        return paths.whole_steps(self.stack.samples, self.path)
+
+    @property
+    def weights(self) -> Array:
+        """As in `Path`. A step that leaves a number without its flag gives the model before it."""
+        return np.take_along_axis(self.path.weights, self._whole[:, :, None], axis=1)
+
     def in_sample(self) -> InSample:
         """By (table, size)."""
         samples, order = self.stack.samples, self.path.order
@@ -39,7 +51,9 @@ class Steps:
         squares = np.square(residuals, out=residuals)
         left_out = paths.leave_one_out_squares(samples, self.path, squares)
         loo_rmse = np.sqrt(np.einsum("tns->ts", left_out) / self.stack.n)
-        return InSample(size, size + 1, np.einsum("tns->ts", squares), loo_rmse)
+        sse = np.einsum("tns->ts", squares)
+        size, sse, loo_rmse = (np.take_along_axis(each, self._whole, axis=1) for each in (size, sse, loo_rmse))
+        return InSample(size, size + 1, sse, loo_rmse)
 
 
 @dataclass(frozen=True)
@@ -69,5 +83,6 @@ class Stepwise:
                 train_gram[repeat] += samples.products(never_held).ravel()
 
         path = paths.fit_paths(samples, training, train_gram.reshape(held_gram.shape), self.steps)
-        sse = paths.holdout_sse(samples, held, held_gram, path)
+        sse = paths.holdout_sse(samples, held, held_gram, path).reshape(-1, self.steps + 1)
+        sse = np.take_along_axis(sse, paths.whole_steps(samples, path), axis=1)
         return sse.reshape(repeats, folds, -1, self.steps + 1).transpose(2, 0, 1, 3)

@@ -17,6 +17,7 @@ import nbformat
 from nbformat import NotebookNode
 
 from r2rmse.analysis.checks import checked_study, require_feasible
+from r2rmse.analysis.study import Study
 from r2rmse.data import nhanes
 from r2rmse.data.sources import checksum
 from r2rmse.errors import RunError
@@ -30,8 +31,9 @@ from r2rmse.report.export import RESULTS_VARIABLE
 PACKAGES = ("r2rmse", "numpy", "pandas", "scipy", "statsmodels", "plotnine", "papermill", "jupyter-book")
 
 
-def run_record(parameters: Parameters, data_checksum: str, out: Path) -> str:
+def run_record(study: Study, data_checksum: str, out: Path) -> str:
     """The text of run.json. The path of a data file is relative to it."""
+    parameters, split = study.parameters, study.split
     values = parameters.model_dump(mode="json")
     if parameters.file:
         try:
@@ -42,6 +44,8 @@ def run_record(parameters: Parameters, data_checksum: str, out: Path) -> str:
     record = {
         "format": RUN_FORMAT,
         "parameters": values,
+        "split": {"kind": split.kind, "column": split.column},
+        "gaps": "keep" if parameters.keeps_gaps else "drop",
         "data_sha256": data_checksum,
         "versions": versions,
     }
@@ -99,7 +103,7 @@ def build(parameters: Parameters, out: Path, jobs: int | None = None) -> Path:
     study = checked_study(parameters)
     require_feasible(study)
     published, data_checksum = publishable(study), checksum(parameters.data)
-    record, notebooks = run_record(parameters, data_checksum, out), sources()
+    record, notebooks = run_record(study, data_checksum, out), sources()
     expected = ["run.json", "html/index.html", *(f"notebooks/{name}.ipynb" for name in notebooks)]
     with staged(out, "build", expected) as stage:
         tell_the_author(study)

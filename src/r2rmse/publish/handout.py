@@ -9,7 +9,6 @@ from nbformat import NotebookNode
 from r2rmse.analysis.checks import checked_study, require_feasible
 from r2rmse.analysis.study import Study
 from r2rmse.analysis.subgroups import subgroup_columns
-from r2rmse.data.columns import as_numbers
 from r2rmse.data.sources import checksum
 from r2rmse.errors import InputError, option
 from r2rmse.parameters import Parameters
@@ -50,9 +49,10 @@ def _for_student(notebook: NotebookNode) -> list[str]:
 
 def _copy_of_table(study: Study, file: Path) -> tuple[str, bytes]:
     """The name and contents of a file with only the columns in use."""
-    wanted = {*study.prepared.table.columns, *subgroup_columns(study)}
+    wanted = {*study.prepared.table.columns, *subgroup_columns(study), study.split.column}
     table = study.source[[name for name in study.source if name in wanted]]
-    table[study.target] = as_numbers(table[study.target])  # a labelled scale would come back as words
+    table[study.target] = study.as_read.table[study.target]  # a labelled scale would come back as words
+    table = table.assign(**study.split.stand_in(study.as_read))
     table.attrs = {}
     if file.suffix.lower() == ".csv":
         text = table.to_csv(index=False, lineterminator="\n")
@@ -73,7 +73,10 @@ def _table_for_students(study: Study, folder: Path) -> tuple[Parameters, dict[Pa
             return parameters, {}  # it is already beside the notebooks
         raise InputError(f"{file.name} lies in {folder}, so all of it would be handed out. Move it out of that folder.")
     name, content = _copy_of_table(study, file)
-    parameters = parameters.changed(data=name, decimal=None, delimiter=None, encoding=None, sheet=None)
+    categorical = [each for each in parameters.categorical if each not in study.split.stand_in(study.as_read)]
+    parameters = parameters.changed(
+        data=name, categorical=categorical, decimal=None, delimiter=None, encoding=None, sheet=None
+    )
     return parameters, {folder / name: content}
 
 

@@ -12,7 +12,7 @@ import joblib
 import pandas as pd
 
 from r2rmse import limits
-from r2rmse.analysis.checks import checked
+from r2rmse.analysis.checks import checked, with_possible_folds
 from r2rmse.analysis.showdown import showdown
 from r2rmse.analysis.study import Study
 from r2rmse.console import bar
@@ -60,7 +60,7 @@ def run_point(table: pd.DataFrame, parameters: Parameters) -> dict[str, Any]:
     try:
         with naming_flags():  # a worker does not know that it serves a command
             study = checked(Study(parameters, table, standardize=False))
-            result = showdown(study.train, study.test, study.target, study.formulas, study.scores)
+            result = showdown(study)
     except InputError as error:
         return {"error": str(error)}
     except Exception as error:
@@ -156,12 +156,21 @@ def sweep(
     scheduler: str | None = None,
 ) -> list[Path]:
     """Write sweep.csv and sweep.png. If some points fail, the others are written before the error is raised."""
-    names, points = grid(parameters, specifications)
-    study = Study(parameters, read(parameters))
+    grid(parameters, specifications)  # a bad grid is refused before the table is read
+    study = with_possible_folds(Study(parameters, read(parameters)))
     # Workers get only the columns in use, already typed, and need no access to the file.
-    table, formulas = study.as_read.table, study.as_read.spelt_out
-    settled = {"columns": [], "exclude": [], "categorical": [], "group_by": [], "formula": formulas}
-    points = [point.changed(**settled, include=list(table)) for point in points]
+    prepared = study.as_read
+    table, predictors = prepared.table.assign(**study.split.stand_in(prepared)), prepared.recipe.predictors
+    settled = study.parameters.changed(
+        columns=predictors,
+        include=predictors,
+        exclude=[],
+        categorical=[],
+        group_by=[],
+        formula=prepared.spelt_out,
+        **study.split.settings,
+    )
+    names, points = grid(settled, specifications)
     with staged(out, "sweep", ["sweep.csv", "sweep.png"]) as stage:
         tell_the_author(study)
         rows = run_points(table, points, jobs, scheduler)

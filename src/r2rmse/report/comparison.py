@@ -11,10 +11,12 @@ from tabulate import tabulate
 
 from r2rmse.analysis.compare import Findings
 from r2rmse.data.columns import UNUSED
+from r2rmse.errors import option
+from r2rmse.report import splits
 from r2rmse.report.export import to_csv
 from r2rmse.report.text import count, decimals, fixed, is_extreme, number, printable
 from r2rmse.report.verdict import verdict
-from r2rmse.stats.rules import LABELS
+from r2rmse.stats.rules import ASSUME_INDEPENDENCE, LABELS
 
 WIDTH = 100
 _HEADINGS = {"r2": "R²", "adj_r2": "adj. R²", "aic": "AIC", "bic": "BIC", "loo_rmse": "LOO RMSE", "cv_rmse": "CV RMSE"}
@@ -57,12 +59,43 @@ class Comparison(Findings):
         return verdict(self)
 
     @property
+    def doubtful_rules(self) -> list[str]:
+        """The rules that assume independent rows, if these rows are not."""
+        return [] if self.split.is_shuffled else list(ASSUME_INDEPENDENCE)
+
+    def _marked(self, rule: str, label: str) -> str:
+        return f"{label}*" if rule in self.doubtful_rules else label
+
+    @property
+    def about_split(self) -> str:
+        """Which split was used, why, what the error then means, and how to choose another."""
+        said = [splits.which(self.split), splits.meaning(self.split)]
+        if self.shuffled:
+            said.append(splits.beside(self.shuffled, self.split, f"formula #{self.shuffled.formula + 1}"))
+        return " ".join([*said, splits.alternatives(self.split)])
+
+    @property
+    def _about_rows(self) -> str:
+        if not self.keeps_gaps:
+            return f"{self.rows_used:,} of {self.rows_read:,} rows are complete on the columns in use."
+        said = f"{self.rows_used:,} of {self.rows_read:,} rows are used."
+        if self.filled:
+            said += (
+                f" {count(sum(self.filled.values()), 'gap')} in {count(len(self.filled), 'column')} cost no rows: a "
+                "category's gap is a level, and a number's is filled with its mean and flagged. A number and its "
+                f"flag count as one term. {option('gaps', 'drop')} uses only complete rows."
+            )
+        return said
+
+    @property
     def remarks(self) -> list[str]:
         """What the leaderboard alone does not say."""
         left_out = self.columns[(self.columns["treated as"] == "ignored") & (self.columns.note != UNUSED)]
         reasons = [f"{name!r} is left out: {note}." for name, note in zip(left_out.column, left_out.note)]
         rows = f"{self.rows_used:,} of {self.rows_read:,} rows are used, with seed {self.seed}."
-        return [rows, *reasons, *self.notes, *self.warnings, self.verdict]
+        reasons += [f"{name!r} has {count(gaps, 'gap')} filled." for name, gaps in self.filled.items()]
+        doubt = [splits.INDEPENDENCE] if self.doubtful_rules else []
+        return [self.about_split, *doubt, rows, *reasons, *self.notes, *self.warnings, self.verdict]
 
     def _records(self) -> pd.DataFrame:
         return self.leaderboard.assign(gap_low=[gap.low for gap in self.gaps], gap_high=[gap.high for gap in self.gaps])
@@ -77,6 +110,12 @@ class Comparison(Findings):
         settings = ("target", "rows_read", "rows_used", "method", "folds", "repeats", "seed", "cap")
         return {
             **{name: getattr(self, name) for name in settings},
+            "split": {"kind": self.split.kind, "column": self.split.column},
+            "split_note": self.about_split,
+            "shuffled_rmse": self.shuffled.shuffled if self.shuffled else None,
+            "assume_independence": self.doubtful_rules,
+            "gaps": "keep" if self.keeps_gaps else "drop",
+            "filled": self.filled,
             "columns": columns["treated as"].to_dict(),
             "rows_lost": columns["rows lost"].to_dict(),
             "column_notes": columns["note"][columns["note"] != ""].to_dict(),
@@ -101,8 +140,8 @@ class Comparison(Findings):
     def _short_formulas(self) -> list[str]:
         """A searched formula is shown as a change from the row above."""
         shown, terms = self._spelt_out, self.leaderboard.terms.tolist()
-        for row in range(1, len(terms) if self.method != "given" else 0):
-            if len(terms[row]) == row + 1:
+        for row in range(1, len(terms)):
+            if self.leaderboard.cv_of[row] == "search":
                 changes = [f"+ {each}" for each in terms[row] if each not in terms[row - 1]]
                 changes += [f"− {each}" for each in terms[row - 1] if each not in terms[row]]
                 shown[row] = f"#{row} {' '.join(changes)}"
@@ -113,7 +152,8 @@ class Comparison(Findings):
         typical = board.cv_rmse.median() or board.cv_rmse.max()
         places = {"r2": 4, "adj_r2": 4, "aic": 1, "bic": 1}
         scores = {}
-        for name, title in _HEADINGS.items():
+        for name, heading in _HEADINGS.items():
+            title = self._marked(name, heading)
             if name not in places and is_extreme(typical):
                 scores[title] = [number(x, 4) for x in board[name]]
             else:
@@ -128,20 +168,24 @@ class Comparison(Findings):
 
     def _sections(self) -> list[tuple[str, str | pd.DataFrame]]:
         picks = [
-            (", ".join(LABELS[rule] for rule in rules), self._pick(row)) for row, rules in self.rules_by_row.items()
+            (", ".join(self._marked(rule, LABELS[rule]) for rule in rules), self._pick(row))
+            for row, rules in self.rules_by_row.items()
         ]
         unused = self.columns.note == UNUSED
-        rows = f"{self.rows_used:,} of {self.rows_read:,} rows are complete on the columns in use."
+        rows = self._about_rows
         if unused.any():
             rows += f" {count(unused.sum(), 'column')} that no formula uses cost no rows."
         method = f"{_METHODS[self.method]} Errors are in {self.unit or 'the units of ' + self.target}; "
         method += f"CV is {self.folds} folds × {count(self.repeats, 'repeat')}, with seed {self.seed}."
+        footnote = [("", f"* {splits.INDEPENDENCE}")] if self.doubtful_rules else []
         return [
-            (f"Predicting {self.target}", rows),
+            (f"Predicting {self.target}", self.about_split),
+            ("", rows),
             ("", self.columns[~unused]),
             *(("", note) for note in self.notes),
             ("Leaderboard", method),
             ("", self._scores()),
+            *footnote,
             ("Picks", pd.DataFrame(picks, columns=["rule", "pick"])),
             *(("Warning", warning) for warning in self.warnings),
             ("Verdict", self.verdict),
@@ -171,7 +215,8 @@ class Comparison(Findings):
 def _aligned(table: pd.DataFrame) -> str:
     """Columns for a terminal: numbers to the right, words to the left."""
     sides = [
-        "right" if values.dtype.kind in "iu" or name in _HEADINGS.values() else "left" for name, values in table.items()
+        "right" if values.dtype.kind in "iu" or name.rstrip("*") in _HEADINGS.values() else "left"
+        for name, values in table.items()
     ]
     lines = [list(table.columns), *table.map(printable).to_numpy().tolist()]
     return tabulate(lines, tablefmt="plain", colalign=sides, disable_numparse=True)

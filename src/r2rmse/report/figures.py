@@ -6,7 +6,6 @@ from base64 import b64encode
 from collections.abc import Sequence
 from itertools import cycle, islice
 from typing import Any
-from zlib import crc32
 
 import matplotlib
 import numpy as np
@@ -14,8 +13,9 @@ import pandas as pd
 import plotnine as p9
 from IPython.display import display
 
+from r2rmse.report.fingerprint import fingerprint
 from r2rmse.report.prose import say
-from r2rmse.report.text import decimals, fixed, number, plain, printable
+from r2rmse.report.text import number, plain, printable
 
 # Okabe and Ito's colour-blind-safe palette, with a wine red in place of their faint yellow.
 BLUE, ORANGE, GREEN, PINK, SKY, AMBER, WINE, INK = PALETTE = (
@@ -63,40 +63,6 @@ def thin(frame: pd.DataFrame, most: int = 4000) -> pd.DataFrame:
     return frame if len(frame) <= most else frame.iloc[np.linspace(0, len(frame) - 1, most).astype(int)]
 
 
-def _summary(name: object, column: pd.Series) -> str:
-    """One line that changes if the column's values, or their order, do."""
-    if column.dtype.kind not in "fiub":
-        return f"{name}: {column.nunique()} labels, checksum {crc32('|'.join(map(str, column)).encode()):08x}"
-    x = column.to_numpy(float)
-    x = x[np.isfinite(x)] if np.isfinite(x).any() else np.zeros(1)
-    # Digits are counted from the largest value, so that a mean of 1e-17 prints as zero everywhere.
-    places = decimals(max(np.abs(x).max(), 1e-6), 6)
-    found = {
-        "min": x.min(),
-        "max": x.max(),
-        "mean": x.mean(),
-        "sd": x.std(),
-        "tilt": x @ np.linspace(-1, 1, len(x)) / len(x),
-    }
-    shift = 10.0 ** max(0, len(f"{np.abs(x).max():.0f}") - 6)
-    return f"{name}: " + ", ".join(f"{key} {fixed(value / shift * (1 + 1e-9), places)}" for key, value in found.items())
-
-
-def fingerprint(plot: Any) -> str:
-    """A summary of the data in every layer. nbval skips images but compares this."""
-    frames = [plot.data, *(getattr(layer.geom, "data", None) for layer in plot.layers)]
-    distinct = {id(frame): frame for frame in frames if isinstance(frame, pd.DataFrame)}
-    return "\n".join(
-        "\n  ".join(
-            [
-                f"Figure data, {len(frame)} rows",
-                *(_summary(*each) for each in sorted(frame.items(), key=lambda each: str(each[0]))),
-            ]
-        )
-        for frame in distinct.values()
-    )
-
-
 def png(plot: Any, height: float, **theme: Any) -> bytes:
     """Draw a figure in the book's theme. Dollar signs in labels stay dollar signs."""
     themed, image = plot + THEME + p9.theme(figure_size=(WIDTH, height), **theme), io.BytesIO()
@@ -115,7 +81,7 @@ def show(plot: Any, caption: str, finding: str, height: float = 3.8, **theme: An
         say("There is nothing to draw here: too few scores are defined. More repeats or rows would give some.")
         return
     display(
-        {"image/png": b64encode(png(plot, height, **theme)).decode(), "text/plain": fingerprint(plot)},
+        {"text/plain": fingerprint(plot), "image/png": b64encode(png(plot, height, **theme)).decode()},
         raw=True,
         metadata={"image/png": {"width": round(WIDTH * 105)}, "r2rmse": {"alt": printable(finding)}},
     )

@@ -1,24 +1,38 @@
 """What a reader should know of how a study's table was treated."""
 
+from r2rmse.analysis import shuffling
 from r2rmse.analysis.study import Study
 from r2rmse.data.columns import UNUSED
 from r2rmse.data.suspects import warnings_about
+from r2rmse.errors import listing
+from r2rmse.report import splits
 from r2rmse.report.text import count
+
+
+def split_of(study: Study, on_a_page: bool = True) -> str:
+    """Which split a study uses, what its errors mean, and what shuffling would claim."""
+    said = [splits.which(study.split, on_a_page), splits.meaning(study.split)]
+    if not study.split.is_shuffled:
+        shuffled = shuffling.in_study(study)
+        said += [
+            splits.beside(shuffled, study.split, f"formula {shuffled.formula + 1} of chapter 3"),
+            splits.INDEPENDENCE,
+        ]
+    return " ".join(said)
 
 
 def remarks_on(study: Study) -> list[str]:
     """What was done to the table. Once ``columns`` lists what to use, the rest of the file goes unnamed."""
     left_out = {name: each.note for name, each in study.recipe.columns.items() if each.role == "ignored"}
+    left_out.pop(study.split.column or "", None)
     if study.parameters.columns:
         said = [f"The run leaves out {count(len(left_out), 'other column')}."] if left_out else []
     else:
         reasons = [f"{name!r} is left out: {note}." for name, note in left_out.items() if note != UNUSED]
         said = [*study.prepared.notes, *reasons]
-    if copies := len(study.as_read.design) - len(study.design):
-        said.append(
-            f"Rows that are exact copies of an earlier one are left out ({copies:,} of them), "
-            "so that no model is tested on a row that it has seen."
-        )
+    filled = {name: each.filled for name, each in study.recipe.columns.items() if each.filled}
+    if filled:
+        said.append(f"Gaps are filled in {listing(filled)}: {sum(filled.values()):,} in all.")
     return said + [f"{name!r} is counted in units of 1e{power}." for name, power in study.powers.items()]
 
 

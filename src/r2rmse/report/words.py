@@ -41,7 +41,7 @@ class Words:
         rows: dict[tuple[str, str], int] = {}
         for name, feature in prepared.recipe.features.items():
             for source, level in feature.parts:
-                if level is not None and source not in categories:
+                if level is not None and source not in categories and not feature.is_flag:
                     in_dummy = int(np.count_nonzero(prepared.design[name]))
                     rows[source, level] = max(rows.get((source, level), 0), in_dummy)
         return found | {part: "a rare value" for part in rows if rows[part] < privacy.FEWEST_SHOWN}

@@ -9,6 +9,7 @@ import pandas as pd
 from r2rmse import limits
 from r2rmse.data.cells import column_name, level_name
 from r2rmse.data.columns import as_factor, is_number
+from r2rmse.data.gaps import gap_level
 from r2rmse.errors import InputError, unknown
 
 
@@ -48,9 +49,10 @@ def _folded(text: str) -> str:
 class Names:
     """Looks up names in one table. A column's levels are listed only when a formula names one."""
 
-    def __init__(self, table: pd.DataFrame, categorical: Collection[str]) -> None:
+    def __init__(self, table: pd.DataFrame, categorical: Collection[str], keeps_gaps: bool = False) -> None:
         self.table = table
         self.categorical = categorical
+        self.keeps_gaps = keeps_gaps
         self._levels: dict[str, list[str]] = {}
 
     def find(self, typed: str) -> Source | None:
@@ -79,6 +81,8 @@ class Names:
             is_category = name in self.categorical or not is_number(column)
             usable = is_category and column.nunique() <= limits.LEVELS
             self._levels[name] = as_factor(column).cat.categories.tolist() if usable else []
+            if usable and self.keeps_gaps and column.hasnans:
+                self._levels[name].append(gap_level(self._levels[name]))
         return self._levels[name]
 
     def _owners(self, name: str) -> list[str]:

@@ -35,6 +35,23 @@ def parse(text: str, target: str, names: Names, dot: Callable[[], list[str]]) ->
     return sorted(terms, key=len)
 
 
+def columns_named(text: str, names: Names) -> set[str]:
+    """The columns that a formula names, other than to take them away. A full stop names none."""
+    if len(text) > limits.FORMULA_LENGTH:
+        return set()
+    found = set()
+    waiting = [(read(text), True)]
+    while waiting:
+        node, is_in_list = waiting.pop()
+        if isinstance(node, Name) and (source := names.find(node.text)):
+            found.add(source.column)
+        elif isinstance(node, Call):
+            is_in_list = is_in_list and node.function in ("~", "(", "+", "-")  # inside I(), a minus is arithmetic
+            named = node.arguments[:-1] if is_in_list and node.function == "-" else node.arguments
+            waiting += [(argument, is_in_list) for argument in named]
+    return found
+
+
 def spell_out(terms: Iterable[Term]) -> str:
     """A formula that lists its terms one by one."""
     return " + ".join(":".join(variable.spelling for variable in term) for term in terms) or "1"
