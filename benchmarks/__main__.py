@@ -5,11 +5,14 @@ import os
 import platform
 from importlib.metadata import version
 
-from benchmarks import intervals, survey, targets
+from benchmarks import intervals, splits, survey, targets
 
 JOBS = {job.__name__: (targets.HEADINGS, job) for job in targets.JOBS}
 JOBS |= {"sizes": (survey.SIZE_HEADINGS, survey.sizes), "growth": (survey.GROWTH_HEADINGS, survey.growth)}
 JOBS["intervals"] = (intervals.HEADINGS, intervals.intervals)
+JOBS["automatic_split"] = (splits.RULE_HEADINGS, splits.automatic_split)
+JOBS["split_intervals"] = (splits.INTERVAL_HEADINGS, splits.split_intervals)
+JOBS["split_cost"] = (splits.COST_HEADINGS, splits.split_cost)
 
 parser = argparse.ArgumentParser(prog="python -m benchmarks", description="Time r2rmse beside its peers.")
 parser.add_argument("jobs", nargs="*", help=f"any of {', '.join(JOBS)}; by default all")
