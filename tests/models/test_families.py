@@ -61,3 +61,31 @@ def test_a_stack_in_which_each_table_has_its_own_folds(kind, offset):
         np.testing.assert_allclose(
             pooled, np.sum(expected, axis=0) / sum(held.sum() for _, held in resamples), rtol=1e-6
         )
+
+
+def steps_with_partners(x, y, rows, steps, partner):
+    """The largest model of at most 0, 1, 2, ... columns, where the best single column brings its partner."""
+    models = [[]]
+    while len(models[-1]) <= steps:
+        left = [j for j in range(x.shape[1]) if j not in models[-1]]
+        best = min(left, key=lambda j: np.sum(lstsq_errors(x, y, [*models[-1], j], rows, rows) ** 2))
+        models.append([*models[-1], *{best, partner.get(best, best)}])
+    return [[model for model in models if len(model) <= size][-1] for size in range(steps + 1)]
+
+
+@pytest.mark.parametrize("offset", [0, 1e7], ids=["fast", "exact"])
+@pytest.mark.parametrize("steps", [2, 3, 4])
+def test_steps_never_part_a_number_from_its_flag(steps, offset):
+    rng = np.random.default_rng(2)
+    tables = rng.normal(size=(4, 50, 8))
+    tables[:, :, -1] += tables[:, :, :-1] @ [1, 0, 0, 0.6, 0.4, 0, offset]
+    resamples, partner = Groups.of(np.arange(50) // 2).resamples(3, 1, rng), {0: 1, 1: 0, 2: 3, 3: 2}
+    scores = score(Stack(tables, {1: 0, 3: 2}), resamples, [Stepwise(steps)]).scores
+    for table, holdout_sse, size in zip(tables, scores.holdout_sse, scores.fits.size):
+        x, y = table[:, :-1], table[:, -1]
+        assert size.tolist() == [len(model) for model in steps_with_partners(x, y, ..., steps, partner)]
+        for ours, (train, held) in zip(holdout_sse[0], resamples):
+            models = steps_with_partners(x, y, train, steps, partner)
+            assert ours.tolist() == pytest.approx(
+                [np.sum(lstsq_errors(x, y, each, train, held) ** 2) for each in models], rel=1e-6
+            )

@@ -79,6 +79,8 @@ def test_no_unit_straddles_any_split(kind, seed):
 def test_a_trial_of_shuffled_rows_tests_on_all_the_others():
     train, test = Rows(50).trial(20, 30, np.random.default_rng(0))
     assert len(train) == 20 and sorted([*train, *test]) == list(range(50))
+    train, test = Rows(50).trial(20, 30, np.random.default_rng(0), most_tested=9)
+    assert (len(train), len(test), len({*train, *test})) == (20, 9, 29)
 
 
 @pytest.mark.parametrize(("scheme", "message"), [(Groups, "Too few groups"), (Time, "Too few times")])
