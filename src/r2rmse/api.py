@@ -16,9 +16,10 @@ from r2rmse.report.comparison import Comparison
 INDEX = "(index)"
 
 
-def _has_only_an_index_of_dates(table: pd.DataFrame) -> bool:
-    has_dates = any(dtype.kind == "M" for dtype in table.dtypes)
-    return isinstance(table.index, pd.DatetimeIndex | pd.PeriodIndex) and not has_dates and INDEX not in table
+def _has_unnamed_dates(table: Any) -> bool:
+    """Whether the index holds dates and has no name. A named index becomes a column by itself."""
+    index = getattr(table, "index", None)
+    return isinstance(index, pd.DatetimeIndex | pd.PeriodIndex) and index.name is None and INDEX not in table
 
 
 def compare(
@@ -56,7 +57,11 @@ def compare(
     if parameters.gaps == "auto" and is_named_table(table):
         parameters = parameters.changed(gaps="drop")  # as the command does
     clean = from_frame(table, parameters.missing, parameters.decimal, parameters.categorical)
-    if _has_only_an_index_of_dates(clean):
-        clean.insert(0, INDEX, clean.index.to_timestamp() if isinstance(clean.index, pd.PeriodIndex) else clean.index)
+    if _has_unnamed_dates(table):
+        clean.insert(
+            clean.shape[1],
+            INDEX,
+            clean.index.to_timestamp() if isinstance(clean.index, pd.PeriodIndex) else clean.index,
+        )
         parameters = parameters.changed(exclude=[*parameters.exclude, INDEX])
     return Comparison.of(compare_table(clean, parameters))

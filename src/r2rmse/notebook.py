@@ -14,6 +14,7 @@ from r2rmse.report.export import export
 from r2rmse.report.figures import BLUE, GREEN, GREY, INK, ORANGE, colours, few, show, thin, ticks
 from r2rmse.report.prose import agree, say, span, table
 from r2rmse.report.remarks import remarks_on, split_of, warnings_on
+from r2rmse.report.splits import SHORT_HISTORY
 from r2rmse.report.text import coefficient, count, decimals, fixed, join, number, percent, plain, shorten, terms_kept
 from r2rmse.report.words import Words
 from r2rmse.stats.folds import stream
@@ -24,6 +25,7 @@ __all__ = [
     "GREY",
     "INK",
     "ORANGE",
+    "SHORT_HISTORY",
     "Words",
     "agree",
     "aside",

@@ -249,3 +249,49 @@ def test_the_tournament_is_fooled_only_when_rows_are_shuffled(table):
     fooled, _ = gain("Adjusted R²", split="rows", exclude=table.columns.intersection(["subject"]).tolist())
     honest, sizes = gain("Adjusted R²")
     assert honest < fooled - 0.3 and sizes["Repeated k-fold"] < sizes["Adjusted R²"] - 1
+
+
+def monthly(layout):
+    return walks(0).assign(date=pd.date_range("2001-01-01", periods=150, freq="MS").strftime(layout))
+
+
+@pytest.mark.parametrize("layout", ["%m/%d/%Y", "%d.%m.%Y", "%b %Y", "%m/%Y", "%Y-%m", "%YM%m"])
+def test_months_in_any_layout_give_the_same_order(layout):
+    expected = compare(monthly("%Y-%m-%d"), "y", "a").leaderboard.cv_rmse
+    for table in (monthly(layout), monthly(layout).astype({"date": "category"})):
+        result = compare(table.sample(frac=1, random_state=0), "y", "a")
+        assert result.split.kind == "time" and result.leaderboard.cv_rmse.tolist() == pytest.approx(expected.tolist())
+
+
+@pytest.mark.parametrize("layout", ["%m.%Y", "%Y.%-m", "%m/%d/%y", "week %U of %Y"])
+def test_times_that_cannot_be_ordered_are_never_silently_shuffled(layout):
+    with pytest.raises(InputError, match="'date' cannot be put in order"):
+        compare(monthly(layout), "y", split_by="date")
+    assert "But 'date' could not be tested" in compare(monthly(layout), "y", "a").about_split
+
+
+def test_a_column_that_never_repeats_is_not_taken_for_groups():
+    with pytest.raises(InputError, match="No value of 'tick' repeats"):
+        compare(visits(0).assign(tick=lambda t: t.index), "y", split_by="tick")
+
+
+@pytest.mark.parametrize("name", ["patientid", "HHID", "store"])
+def test_long_numbers_keep_their_groups_apart_and_a_second_name_is_no_predictor(name):
+    table = visits(0, 40)
+    table[name] = (10**18 + table.pop("subject").factorize()[0]).astype(str)
+    result = compare(table.assign(alias=lambda t: "n" + t[name]), "y", split_by=name)
+    assert result.split.units == 40 and result.to_dict()["columns"]["alias"] == "ignored"
+    assert chosen(table.assign(**{name: table[name].factorize()[0]})) == ("groups", name)
+
+
+def test_a_flag_overrides_the_split_of_a_parameter_file(tmp_path, cli):
+    visits(0).to_csv(tmp_path / "t.csv", index=False)
+    for stored, flags, kind in [
+        ("split_by: subject", ["--split", "rows"], "rows"),
+        ("split: rows", ["--split-by", "subject"], "groups"),
+    ]:
+        (tmp_path / "p.yml").write_text(f"data: t.csv\ntarget: y\n{stored}")
+        assert (
+            json.loads(cli("compare", "--config", tmp_path / "p.yml", "--format", "json", *flags)[1])["split"]["kind"]
+            == kind
+        )

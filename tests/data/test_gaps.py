@@ -8,6 +8,7 @@ import pytest
 from oracles import lstsq_errors, pooled_rmse
 
 from r2rmse import compare, encode, factor_groups, load, repeated_folds
+from r2rmse.analysis import plans
 from r2rmse.analysis.tournament import contest
 from r2rmse.data.encoding import prepare
 from r2rmse.data.roles import Wishes
@@ -67,7 +68,9 @@ def test_a_flag_enters_with_its_number(enumerated, monkeypatch):
 
 def test_flags_enter_with_their_numbers_in_the_book(tmp_path):
     gappy(5).to_csv(tmp_path / "t.csv", index=False)
-    study = open_study({"data": tmp_path / "t.csv", "target": "y"}, standardize=False)
+    study = open_study({"data": tmp_path / "t.csv", "target": "y", "trials": 20}, standardize=False)
+    shares = plans.tournament(study).picked.pivot(index=["rows", "rule"], columns="term", values="share")
+    assert shares["b"].tolist() == shares["b.(missing)"].tolist()
     assert len(study.design) == 120 and all(
         ("b" in each) == ("b.(missing)" in each) for each in study.random_formulas(40)
     )
@@ -126,3 +129,12 @@ def test_a_recipe_encodes_new_rows_as_it_did_its_own(formula):
     some = table.iloc[[90, 3, 17, 40, 41, 42], ::-1].drop(columns="y")
     pd.testing.assert_frame_equal(prepared.recipe.apply(some), prepared.design.loc[some.index].drop(columns="y"))
     assert not prepared.recipe.apply(some.assign(g="unseen"))[["g.v", "g.w", "g.(missing)"]].any(axis=None)
+
+
+@pytest.mark.parametrize(
+    ("label", "share", "is_kept"), [("Total", 1.3, False), ("All", 1.01, False), ("All", 0.5, True)]
+)
+def test_a_total_that_no_longer_adds_up_is_no_case(small, label, share, is_kept):
+    table = small.assign(y=small.y + 9)
+    opened = pd.concat([pd.DataFrame({"g": [label], "y": [share * table.y.sum()]}), table], ignore_index=True)
+    assert compare(opened, "y").rows_used == 40 + is_kept

@@ -34,7 +34,8 @@ def _require_units(study: Study) -> None:
         raise InputError(
             f"Too few {noun}: the {split.units:,}{where} split into {training:,} for training and "
             f"{split.units - training:,} for testing, and at least {FEWEST_TRAINING_UNITS} and {FEWEST_TEST_UNITS} are "
-            f"needed. Use `r2rmse compare`, which needs no test set, or shuffle with {option('split', 'rows')}."
+            f"needed. Change {option('train_share')}, use `r2rmse compare`, which needs no test set, or shuffle "
+            f"with {option('split', 'rows')}."
         )
 
 

@@ -46,6 +46,7 @@ class Findings:
     method: str
     folds: int
     repeats: int
+    fewest_rows: int  #: in any training set
     seed: int
     margin: float
     leaderboard: pd.DataFrame
@@ -168,6 +169,7 @@ def compare_table(table: pd.DataFrame, parameters: Parameters) -> Findings:
         method=method,
         folds=resamples.folds,
         repeats=resamples.repeats,
+        fewest_rows=int(resamples.training_rows.min()),
         seed=parameters.seed,
         margin=parameters.margin,
         leaderboard=leaderboard,

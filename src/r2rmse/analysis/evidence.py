@@ -7,6 +7,7 @@ import pandas as pd
 
 from r2rmse.data import structure
 from r2rmse.data.columns import as_numbers, is_number
+from r2rmse.data.times import required_times
 from r2rmse.kernels import exact
 from r2rmse.kernels.arrays import Array, padded, safe_unit, slices
 from r2rmse.kernels.paths import forward_order
@@ -65,7 +66,7 @@ def of_groups(column: pd.Series, values: Array) -> float:
 
 def of_time(column: pd.Series, values: Array) -> float:
     """The correlation of residuals that are neighbours in time. ``values`` is the design."""
-    times = structure.required_times(column)
+    times = required_times(column)
     is_known = np.isfinite(times)
     if not is_known.all():
         times, values = times[is_known], values.compress(is_known, axis=1)

@@ -14,6 +14,7 @@ from r2rmse.data.columns import is_number
 from r2rmse.data.copies import copy_groups
 from r2rmse.data.encoding import Prepared
 from r2rmse.data.requested import named_predictors, prepared_for, target_of
+from r2rmse.data.times import required_times
 from r2rmse.errors import InputError, listing, option, require_known
 from r2rmse.kernels.arrays import Array
 from r2rmse.parameters import Parameters
@@ -25,7 +26,7 @@ from r2rmse.stats.splits.time import Time
 #: Each kind of split that goes by a column.
 SCHEMES: dict[str, Callable[[pd.Series], Scheme]] = {
     "groups": lambda column: Groups(structure.group_numbers(column)),
-    "time": lambda column: Time.of(structure.required_times(column)),
+    "time": lambda column: Time.of(required_times(column)),
 }
 #: The correlation of residuals from which `auto` takes each kind.
 THRESHOLDS = {"groups": 0.05, "time": 0.2}
@@ -40,6 +41,7 @@ class Split:
     scheme: Scheme
     is_automatic: bool
     correlation: float | None = None  #: of the residuals, if that is what decided it
+    untested: tuple[str, ...] = ()  #: columns that look like groups or time, but that `auto` could not take
 
     @property
     def units(self) -> int:
@@ -91,11 +93,18 @@ def folds_for(parameters: Parameters, split: Split, scheme: Scheme) -> int:
     return parameters.folds
 
 
+def _names_of_groups(name: str, parameters: Parameters, table: pd.DataFrame) -> dict[str, str]:
+    """The column and any others that only say the same, each with the reason for setting it aside."""
+    spoken_for = {column_name(target_of(parameters)), *named_predictors(parameters, table)}
+    twins = structure.other_names_for(table, name, [other for other in table.columns if other not in spoken_for])
+    return dict.fromkeys([name, *twins], "it names the groups")
+
+
 def _prepared_by(kind: str, name: str, parameters: Parameters, table: pd.DataFrame, codes: bool) -> Prepared:
     """No model can use the names of groups that it has not seen, nor those of times that are yet to come."""
     if kind == "groups":
-        return prepared_for(parameters, table, codes, set_aside={name: "it names the groups"})
-    is_known = np.isfinite(structure.required_times(table[name]))
+        return prepared_for(parameters, table, codes, _names_of_groups(name, parameters, table))
+    is_known = np.isfinite(required_times(table[name]))
     set_aside = {} if is_number(table[name]) else {name: "it puts the rows in order"}
     return prepared_for(parameters, table, codes, set_aside, usable=is_known)
 
@@ -104,16 +113,28 @@ def _scheme_of(kind: str, column: pd.Series, prepared: Prepared) -> Scheme:
     return SCHEMES[kind](column[prepared.kept])
 
 
+def _kind_of(column: pd.Series) -> str:
+    """The split that a column stands for, when only the column was given."""
+    if structure.looks_like_time(column):
+        return "time"
+    if column.dropna().is_unique:
+        raise InputError(
+            f"No value of {column.name!r} repeats, so it makes no groups. "
+            f"If it tells the time, give {option('split', 'time')}."
+        )
+    return "groups"
+
+
 def _asked_for(parameters: Parameters, table: pd.DataFrame, free: list[str], target: str) -> tuple[str, str]:
     """The kind and the column, when the user has given one of them or both."""
-    kind = parameters.split
+    kind: str = parameters.split
     if parameters.split_by is not None:
         name = column_name(parameters.split_by)
         require_known("column", [name], table.columns)
         if name == target:
             raise InputError(f"The target {name!r} cannot also split the rows. Change {option('split_by')}.")
         if kind == "auto":
-            kind = "time" if structure.tells_time(table[name]) else "groups"
+            kind = _kind_of(table[name])
         return kind, name
     found = structure.group_columns(table, free, target) if kind == "groups" else structure.time_columns(table, free)
     if len(found) != 1:
@@ -141,9 +162,12 @@ def _automatic(parameters: Parameters, table: pd.DataFrame, codes: bool, target:
     """Groups if the table shows them, or else time, or else shuffled rows with their copies."""
     insisted_on = named_predictors(parameters, table)
     others = [name for name in table.columns if name != target]
-    free = [name for name in others if name not in insisted_on]
-    groups = structure.group_columns(table, free, target)
-    times = structure.time_columns(table, [name for name in others if name in free or is_number(table[name])])
+    like_groups = structure.group_columns(table, others, target)
+    like_time = structure.time_columns(table, others)
+    groups = [name for name in like_groups if name not in insisted_on and name not in like_time]
+    times = [name for name in like_time if structure.can_order_rows(table[name])]
+    times = [name for name in times if name not in insisted_on or is_number(table[name])]
+    untested = tuple(dict.fromkeys(name for name in [*like_groups, *like_time] if name not in [*groups, *times]))
 
     # Residuals can show the effect of a column of labels only while it is out of the model.
     labels = [*groups, *(name for name in times if not is_number(table[name]))]
@@ -153,7 +177,10 @@ def _automatic(parameters: Parameters, table: pd.DataFrame, codes: bool, target:
     for kind, names in {"groups": groups, "time": times}.items():
         if found := _strongest(kind, names, table, prepared):
             name, correlation = found
-            is_ready = labels == [name] if kind == "groups" else not labels and not table[name].hasnans
+            if kind == "groups":
+                is_ready = labels == list(_names_of_groups(name, parameters, table))
+            else:
+                is_ready = not labels and not table[name].hasnans
             if not (is_ready and prepared.recipe.features):
                 prepared = _prepared_by(kind, name, parameters, table, codes)
             return prepared, Split(kind, name, _scheme_of(kind, table[name], prepared), True, correlation)
@@ -161,7 +188,8 @@ def _automatic(parameters: Parameters, table: pd.DataFrame, codes: bool, target:
     if labels:
         prepared = prepared_for(parameters, table, codes)
     copies = copy_groups(prepared.rows, target)
-    return prepared, Split("rows", None, Rows(len(prepared.design)) if copies is None else Groups(copies), True)
+    scheme = Rows(len(prepared.design)) if copies is None else Groups(copies)
+    return prepared, Split("rows", None, scheme, True, untested=untested)
 
 
 def split_table(parameters: Parameters, table: pd.DataFrame, codes: bool) -> tuple[Prepared, Split]:

@@ -127,6 +127,13 @@ def _is_padded(text: pd.Series) -> bool:
     return compute.all(compute.ascii_is_decimal(values)).as_py() and text.str.startswith("0").any()
 
 
+def _loses_digits(text: pd.Series, numbers: pd.Series) -> bool:
+    """Whether a column holds identifiers so long that different ones become the same float."""
+    if not numbers.max() > 2**53:
+        return False
+    return bool(text.dropna().str.fullmatch("[0-9]+").all()) and numbers.nunique() < text.nunique()
+
+
 def _composed(text: pd.Series) -> pd.Series:
     return text if text.dropna().str.isascii().all() else text.str.normalize("NFC")
 
@@ -215,8 +222,9 @@ def tidy(
 
     codes = {name for name, text in texts.items() if name in categorical or _is_padded(text)}
     numbers = _read_numbers({name: text for name, text in texts.items() if name not in codes}, decimal, usual)
+    codes |= {name for name, values in numbers.items() if _loses_digits(texts[name], values)}
     for name, text in texts.items():
-        if name in numbers:
+        if name in numbers and name not in codes:
             columns[name] = numbers[name]
         elif name in codes:
             written = text if numberlike(text.dropna()).all() else _without(columns[name], among_words)

@@ -118,7 +118,7 @@ def require_target(column: pd.Series) -> None:
     require_finite(column)
 
 
-def summary_rows(in_use: pd.DataFrame, kept: Array, table: pd.DataFrame) -> list[int]:
+def summary_rows(in_use: pd.DataFrame, target: str, kept: Array, table: pd.DataFrame) -> list[int]:
     """The positions of a spreadsheet's rows of totals or averages among the rows ``kept``.
 
     One with gaps is plainly no case, and can be left out. One without could be, and is refused. ``table`` has
@@ -136,6 +136,9 @@ def summary_rows(in_use: pd.DataFrame, kept: Array, table: pd.DataFrame) -> list
         found, labels = positions[len(positions) - closing :].tolist(), ""
     if found and in_use.iloc[found].notna().all(axis=1).any():
         raise _summary_error(sorted(named) if labels else found, labels)
+    has_gaps = kept & in_use.isna().any(axis=1).to_numpy()
+    if not found and has_gaps.any():
+        return totals.outsized_sums(table, in_use[target].where(kept).to_numpy(), has_gaps)
     return found
 
 

@@ -114,7 +114,7 @@ def prepare(table: pd.DataFrame, wishes: Wishes, codes: bool = False, usable: Ar
     no_cases = np.zeros(len(table), bool) if usable is None else kept & ~usable
     if no_cases.any():
         notes = [*notes, f"Rows without a time cannot be put in order, and are left out: {no_cases.sum():,}."]
-    if summaries := kinds.summary_rows(in_use, kept & ~no_cases, table):
+    if summaries := kinds.summary_rows(in_use, target, kept & ~no_cases, table):
         notes = [*notes, f"Rows that hold the totals or averages of others are left out: {len(summaries):,}."]
         no_cases[summaries] = True
     if no_cases.any():  # without a target they stay out of every copy of the table

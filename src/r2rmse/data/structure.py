@@ -6,9 +6,9 @@ from collections.abc import Iterable
 import numpy as np
 import pandas as pd
 
-from r2rmse.data.columns import as_numbers, is_number
-from r2rmse.data.levels import level_numbers
-from r2rmse.errors import InputError, listing
+from r2rmse.data.columns import is_number
+from r2rmse.data.dates import DATE_OR_TIME
+from r2rmse.data.times import times_of
 from r2rmse.kernels.arrays import Array
 
 #: Words for one who is measured more than once, or for a cluster of cases.
@@ -19,7 +19,11 @@ SUBJECTS = frozenset(
     herd plant tree plot batch specimen school classroom hospital clinic firm cluster
     """.split()  # noqa: SIM905
 )
-IDENTIFIERS = frozenset(["id", "pid", "uid", "sid", "idnum", "idcode", "userid", "subjid", "usubjid", "seqn"])
+IDENTIFIERS = frozenset(["id", "pid", "uid", "sid", "idnum", "idcode", "usubjid", "seqn", "mrn"])
+#: Words for a group where there are many, and for an ordinary factor where there are few.
+PLACES = frozenset(["store", "shop", "site", "team", "account", "device", "company", "village"])
+#: What else can stand before "id" in one word, as in `hhid`.
+STEMS = SUBJECTS | PLACES | {"pt", "pat", "hh", "fam", "cust", "study", "record"}
 #: Words that may follow a subject's, as in `patient no`.
 NUMBERINGS = frozenset(["no", "nr", "num", "number", "code", "name", "key"])
 CALENDAR = frozenset(["date", "datetime", "timestamp", "year", "yr"])
@@ -35,8 +39,7 @@ FEWEST_GROUPS = 8
 MANY_LABELS, FEW_ROWS = 30, 12
 FEWEST_TIMES = 10
 LONGEST_CYCLE = 31
-MOST_GAPS = 0.1
-_YEAR_AND_PART = r"^(\d{4})[-/. ]?[QqMmWw]?(\d\d?)$"
+MOST_GAPS = 0.25
 _GLANCE = 200
 
 
@@ -62,57 +65,37 @@ def group_numbers(column: pd.Series) -> Array:
     return pd.factorize(column, sort=True, use_na_sentinel=False)[0]
 
 
-def times_of(column: pd.Series) -> Array | None:
-    """Numbers in the order of time, and NaN for a gap; or None if the column has no order."""
-    is_category = isinstance(column.dtype, pd.CategoricalDtype)
-    if is_number(column) or (is_category and level_numbers(column) is not None):
-        return as_numbers(column).to_numpy(float)
-    if is_category and column.cat.ordered:
-        return column.cat.codes.where(column.notna()).to_numpy(float)
-    text = column.astype("str")
-    if not text.dropna().iloc[:_GLANCE].str.match(_YEAR_AND_PART).all():
-        return None
-    parts = text.str.extract(_YEAR_AND_PART).astype(float)
-    if parts[0].count() < column.count():
-        return None
-    return (parts[0] + parts[1] / (parts[1].max() + 1)).to_numpy()
-
-
-def required_times(column: pd.Series) -> Array:
-    """``times_of``, or an error."""
-    times = times_of(column)
-    if times is None:
-        raise InputError(
-            f"Column {column.name!r} cannot be put in order of time: it holds {listing(column.dropna().unique(), 3)}. "
-            "Write it as numbers, or as 2024-12-31, 2024-12 or 2024Q4."
-        )
-    return times
-
-
 def is_calendar(column: pd.Series) -> bool:
     """Whether a column that tells the time holds dates, as against the time since something began."""
     return column.dtype.kind in "MO" or bool(CALENDAR.intersection(_words(column.name)))
 
 
-def tells_time(column: pd.Series) -> bool:
-    """Whether a column holds dates, or is named for time and has an order."""
-    if column.dtype.kind == "M":
+def looks_like_time(column: pd.Series) -> bool:
+    """Whether a column is named for time or holds dates, readable or not."""
+    if column.dtype.kind == "M" or (CALENDAR | ELAPSED).intersection(_words(column.name)):
         return True
-    is_named = bool((CALENDAR | ELAPSED).intersection(_words(column.name)))
-    return is_named and times_of(column) is not None
+    if is_number(column):
+        return False
+    glance = column.iloc[:_GLANCE].dropna().astype("str")
+    return len(glance) > 0 and bool(glance.str.match(DATE_OR_TIME).all())
 
 
-def _is_a_timeline(column: pd.Series) -> bool:
-    if ATTRIBUTES.intersection(_words(column.name)) or not tells_time(column) or column.isna().mean() > MOST_GAPS:
+def _could_be_a_timeline(column: pd.Series) -> bool:
+    if ATTRIBUTES.intersection(_words(column.name)) or not looks_like_time(column):
         return False
     distinct = column.nunique()
     is_cycle = not is_calendar(column) and distinct <= LONGEST_CYCLE and len(column) > 2 * distinct
     return distinct >= FEWEST_TIMES and not is_cycle
 
 
+def can_order_rows(column: pd.Series) -> bool:
+    """Whether a column can be read as times, and has one for most rows."""
+    return bool(column.isna().mean() <= MOST_GAPS) and times_of(column) is not None
+
+
 def time_columns(table: pd.DataFrame, names: Iterable[str]) -> list[str]:
     """Those that could put the rows in order. The day of the month cannot, nor can a date of birth."""
-    return [name for name in names if _is_a_timeline(table[name])]
+    return [name for name in names if _could_be_a_timeline(table[name])]
 
 
 def is_named_for_subjects(name: str) -> bool:
@@ -122,6 +105,8 @@ def is_named_for_subjects(name: str) -> bool:
         words = words[:-1]
     if not words:
         return False
+    if words[-1].endswith("id") and words[-1].removesuffix("id") in STEMS:
+        return True
     return words[0] in IDENTIFIERS or words[-1] in IDENTIFIERS or (len(words) == 1 and words[0] in SUBJECTS)
 
 
@@ -152,6 +137,8 @@ def _could_be_groups(table: pd.DataFrame, name: str, others: list[str]) -> bool:
         return False
     if is_named_for_subjects(name):
         return groups >= (FEWEST_SUBJECTS if SUBJECTS.intersection(words) or len(words) == 1 else FEWEST_GROUPS)
+    if len(words) == 1 and words[0] in PLACES and groups >= MANY_LABELS:
+        return True
     is_mostly_repeated = sizes[sizes > 1].sum() >= 0.8 * len(column)
     if groups < FEWEST_GROUPS or not is_mostly_repeated or OCCASIONS.intersection(words):
         return False
@@ -166,3 +153,17 @@ def group_columns(table: pd.DataFrame, names: Iterable[str], target: str) -> lis
     counters = [name for name in columns if OCCASIONS.intersection(_words(name)) or table[name].dtype.kind == "M"]
     counters += [name for name in columns if name not in counters and _is_whole(table[name])]
     return [name for name in names if _could_be_groups(table, name, [other for other in counters if other != name])]
+
+
+def other_names_for(table: pd.DataFrame, name: str, others: Iterable[str]) -> list[str]:
+    """The columns of labels that part the rows exactly as one does, such as a name beside a number."""
+    groups = pd.factorize(table[name], use_na_sentinel=False)[0]
+
+    def is_twin(column: pd.Series) -> bool:
+        for rows in (slice(_GLANCE), slice(None)):
+            if not np.array_equal(pd.factorize(column.iloc[rows], use_na_sentinel=False)[0], groups[rows]):
+                return False
+        return True
+
+    labels = [other for other in others if not is_number(table[other]) or is_named_for_subjects(other)]
+    return [other for other in labels if other != name and is_twin(table[other])]

@@ -21,6 +21,7 @@ _SUMMARIES: dict[str, Callable[[Array], Any]] = {
     r"sd|std|st(?:d|andard)?[. ]*dev(?:iation)?": lambda values: np.std(values, ddof=1),
 }
 _ANY_SUMMARY = rf"(?i)\b(?:{'|'.join(_SUMMARIES)})\b"
+_ANY_SUM = rf"(?i)\b(?:{next(iter(_SUMMARIES))})\b"
 #: So many rows under such a word are enough to tell summaries from a level that is called Average.
 _ROWS_TRIED = 20
 _CLOSING_ROWS = 5
@@ -83,6 +84,26 @@ def named_summaries(table: pd.DataFrame) -> dict[int, str]:
             if last[-1] and (column == label).sum() == 1 and _summarises(rows[-1], label, last, numbers):
                 found[rows[-1]] = label
     return found
+
+
+def outsized_sums(table: pd.DataFrame, target: Array, has_gaps: Array) -> list[int]:
+    """Rows with gaps whose target dwarfs all others, and that are called a total or come close to being one.
+
+    A filter or rounding can leave a total that no longer adds up. ``target`` is NaN outside the rows in use.
+    """
+    size = np.nan_to_num(np.abs(target))
+    suspects = np.flatnonzero(has_gaps & (size > 0))
+    suspects = suspects[np.argsort(-size[suspects])[:_ROWS_TRIED]]
+    labels = table.iloc[suspects].select_dtypes(["object", "str", "category"]).astype("str")
+    is_named = [any(re.search(_ANY_SUM, str(label)) for label in row) for row in labels.to_numpy().tolist()]
+    named = suspects[np.array(is_named, bool)]
+    largest_other = np.delete(size, named).max(initial=0)
+    if found := [int(row) for row in named if size[row] > 2 * largest_other]:
+        return found
+    largest = int(size.argmax())
+    rest = np.nansum(target) - target[largest]
+    is_sum = abs(rest - target[largest]) < 0.02 * size[largest] and size[largest] > 2 * np.delete(size, largest).max()
+    return [largest] if has_gaps[largest] and is_sum else []
 
 
 def _ends_in_sum(values: Array) -> bool:

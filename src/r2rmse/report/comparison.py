@@ -71,7 +71,7 @@ class Comparison(Findings):
         """Which split was used, why, what the error then means, and how to choose another."""
         said = [splits.which(self.split), splits.meaning(self.split)]
         if self.shuffled:
-            said.append(splits.beside(self.shuffled, self.split, f"formula #{self.shuffled.formula + 1}"))
+            said.append(splits.beside(self.shuffled, self.split, f"As written, formula #{self.shuffled.formula + 1}"))
         return " ".join([*said, splits.alternatives(self.split)])
 
     @property
@@ -178,6 +178,10 @@ class Comparison(Findings):
         method = f"{_METHODS[self.method]} Errors are in {self.unit or 'the units of ' + self.target}; "
         method += f"CV is {self.folds} folds × {count(self.repeats, 'repeat')}, with seed {self.seed}."
         footnote = [("", f"* {splits.INDEPENDENCE}")] if self.doubtful_rules else []
+        if self.split.kind == "time":
+            method += (
+                f" The first fold trains on only {count(self.fewest_rows, 'row')}, which can favour small formulas."
+            )
         return [
             (f"Predicting {self.target}", self.about_split),
             ("", rows),

@@ -14,8 +14,10 @@ def split_of(study: Study, on_a_page: bool = True) -> str:
     said = [splits.which(study.split, on_a_page), splits.meaning(study.split)]
     if not study.split.is_shuffled:
         shuffled = shuffling.in_study(study)
+        repeats = count(min(study.parameters.repeats, shuffling.REPEATS), "repeat")
+        name = f"In the target's units and over {repeats}, formula {shuffled.formula + 1} of chapter 3"
         said += [
-            splits.beside(shuffled, study.split, f"formula {shuffled.formula + 1} of chapter 3"),
+            splits.beside(shuffled, study.split, name),
             splits.INDEPENDENCE,
         ]
     return " ".join(said)
@@ -24,15 +26,17 @@ def split_of(study: Study, on_a_page: bool = True) -> str:
 def remarks_on(study: Study) -> list[str]:
     """What was done to the table. Once ``columns`` lists what to use, the rest of the file goes unnamed."""
     left_out = {name: each.note for name, each in study.recipe.columns.items() if each.role == "ignored"}
-    left_out.pop(study.split.column or "", None)
+    splitter = left_out.pop(study.split.column or "", None)
     if study.parameters.columns:
         said = [f"The run leaves out {count(len(left_out), 'other column')}."] if left_out else []
     else:
         reasons = [f"{name!r} is left out: {note}." for name, note in left_out.items() if note != UNUSED]
         said = [*study.prepared.notes, *reasons]
+    if splitter:
+        said.append(f"{study.split.column!r} splits the rows, and is no predictor.")
     filled = {name: each.filled for name, each in study.recipe.columns.items() if each.filled}
     if filled:
-        said.append(f"Gaps are filled in {listing(filled)}: {sum(filled.values()):,} in all.")
+        said.append(f"Gaps are filled in {listing(filled)}: {sum(filled.values()):,} in the rows in use.")
     return said + [f"{name!r} is counted in units of 1e{power}." for name, power in study.powers.items()]
 
 

@@ -2,12 +2,16 @@
 
 from r2rmse.analysis.shuffling import Shuffled
 from r2rmse.analysis.splitting import Split
-from r2rmse.errors import option
+from r2rmse.errors import listing, option
 from r2rmse.report.text import count, fixed, number
 
 INDEPENDENCE = (
     "Adjusted R², AIC, BIC, Cp and leave-one-out assume independent rows, which these are not. Only "
     "cross-validation respects the split."
+)
+SHORT_HISTORY = (
+    "Forward in time, the first folds learn from few rows, which can favour too small a model; and one history is too "
+    "little to rank the rules."
 )
 
 
@@ -42,15 +46,20 @@ def meaning(split: Split) -> str:
 
 def alternatives(split: Split) -> str:
     """How to choose another split."""
+    if split.untested:
+        return (
+            f"But {listing(split.untested, 3)} could not be tested, being a named predictor, unreadable as dates, "
+            f"or often blank. If rows share a subject or run in time, name that column with {option('split_by')}."
+        )
     if split.column is None:
         return f"If rows share a subject or run in time, name that column with {option('split_by')}."
     return f"To go by another column give {option('split_by')}, and to shuffle give {option('split', 'rows')}."
 
 
 def beside(shuffled: Shuffled, split: Split, name: str) -> str:
-    """The error under this split, and what shuffling would claim, of the formula called ``name``."""
+    """The error under this split, and what shuffling would claim, of the formula that ``name`` introduces."""
     honest, claimed = number(shuffled.honest, 4), number(shuffled.shuffled, 4)
-    said = f"As written, {name} scores {honest}; on shuffled rows it would claim {claimed}"
+    said = f"{name} has an RMSE of {honest}; on shuffled rows it would claim {claimed}"
     if shuffled.with_groups is None:
         return f"{said}."
     return f"{said}, or {number(shuffled.with_groups, 4)} with {split.column!r} as a category."
