@@ -30,6 +30,8 @@ from r2rmse.locations import NAMED_TABLES, SOURCES
 from r2rmse.parameters import Parameters
 
 APPENDIX = "appendix_replication"
+#: What outlives a notebook is the libraries. Freezing them spares every later garbage collection a walk through them.
+_CLEAR = "get_ipython().reset(new_session=False); import gc; gc.collect(); gc.freeze(); del gc"
 
 
 def sources() -> dict[str, NotebookNode]:
@@ -109,7 +111,7 @@ class _Kernel(KernelManager):
 
     def run(self, notebook: NotebookNode, values: dict[str, Any]) -> NotebookNode:
         """Execute a notebook, then clear its variables so that the next one starts afresh."""
-        notebook.cells.append(nbformat.v4.new_code_cell("get_ipython().reset(new_session=False)"))
+        notebook.cells.append(nbformat.v4.new_code_cell(_CLEAR))
         try:
             done = papermill.execute_notebook(
                 notebook, None, values, km=self, progress_bar=False, request_save_on_cell_execute=False
