@@ -79,3 +79,10 @@ def test_a_run_of_format_1_is_reproduced_with_shuffled_rows_and_dropped_gaps(tmp
     assert (record["format"], record["parameters"]["split"], record["parameters"]["gaps"]) == (2, "rows", "drop")
     today = open_study({"data": stored / "visits.csv", "target": "y"})
     assert (today.split.kind, len(today.design)) == ("groups", 80)
+
+
+def test_a_sweep_may_vary_folds_that_the_default_could_not_have(tmp_path, cli):
+    visits(0, 10).to_csv(tmp_path / "t.csv", index=False)
+    flags = ["--data", tmp_path / "t.csv", "--target", "y", "--split-by", "subject", "--repeats", 2, "--jobs", 1]
+    status, _, said = cli("sweep", "--vary", "folds=3,7", "--out", tmp_path, *flags)
+    assert status == 1 and "1 of 2 points failed" in said and "'subject' has 6 in the training set" in said

@@ -110,24 +110,29 @@ def is_named_for_subjects(name: str) -> bool:
     return words[0] in IDENTIFIERS or words[-1] in IDENTIFIERS or (len(words) == 1 and words[0] in SUBJECTS)
 
 
-def _is_an_occasion(column: pd.Series, groups: int) -> bool:
-    """Whether a column could count the measurements of each group: by its name, or by running 1, 2, 3."""
-    if column.dtype.kind == "M" or OCCASIONS.intersection(_words(column.name)):
-        return True
-    if not _is_whole(column) or column.min() not in (0, 1):
+def _is_named_for_occasions(column: pd.Series) -> bool:
+    return column.dtype.kind == "M" or bool(OCCASIONS.intersection(_words(column.name)))
+
+
+def _occasions(column: pd.Series) -> int:
+    """How many recurring occasions a column could count, by its name or by running 1, 2, 3; or else zero."""
+    is_named = _is_named_for_occasions(column)
+    if not is_named and not (_is_whole(column) and column.count() and column.min() in (0, 1)):
+        return 0
+    distinct = column.nunique()
+    is_run = is_named or (distinct > 2 and column.max() - column.min() + 1 == distinct)
+    return distinct if is_run and 2 * distinct <= len(column) else 0
+
+
+def _makes_a_panel(numbers: Array, sizes: Array, occasion: pd.Series, count: int) -> bool:
+    """Whether a group and an occasion together name each row. Of two plain counters, the longer names the groups."""
+    if sizes.max() > count or (count >= len(sizes) and not _is_named_for_occasions(occasion)):
         return False
-    span = column.max() - column.min() + 1
-    return bool(2 < span < groups and span == column.nunique())
-
-
-def _makes_a_panel(numbers: Array, occasion: pd.Series) -> bool:
-    """Whether a group and a recurring occasion together name each row."""
     occasions, distinct = pd.factorize(occasion, use_na_sentinel=False)
-    recurs = 2 * len(distinct) <= len(numbers)
-    return recurs and pd.Index(numbers * len(distinct) + occasions).is_unique
+    return bool(pd.Index(numbers * len(distinct) + occasions).is_unique)
 
 
-def _could_be_groups(table: pd.DataFrame, name: str, others: list[str]) -> bool:
+def _could_be_groups(table: pd.DataFrame, name: str, occasions: dict[str, int]) -> bool:
     column, words = table[name], _words(name)
     if is_number(column) and not _is_whole(column):
         return False
@@ -144,15 +149,14 @@ def _could_be_groups(table: pd.DataFrame, name: str, others: list[str]) -> bool:
         return False
     if not is_number(column) and groups >= MANY_LABELS and sizes.mean() <= FEW_ROWS:
         return True
-    return any(_is_an_occasion(table[other], groups) and _makes_a_panel(numbers, table[other]) for other in others)
+    others = [other for other in occasions if other != name]
+    return any(_makes_a_panel(numbers, sizes, table[other], occasions[other]) for other in others)
 
 
 def group_columns(table: pd.DataFrame, names: Iterable[str], target: str) -> list[str]:
     """Those whose values repeat as a subject's do, and not as the levels of an ordinary factor."""
-    columns = [name for name in table.columns if name != target]
-    counters = [name for name in columns if OCCASIONS.intersection(_words(name)) or table[name].dtype.kind == "M"]
-    counters += [name for name in columns if name not in counters and _is_whole(table[name])]
-    return [name for name in names if _could_be_groups(table, name, [other for other in counters if other != name])]
+    occasions = {name: _occasions(table[name]) for name in table.columns if name != target}
+    return [name for name in names if _could_be_groups(table, name, occasions)]
 
 
 def other_names_for(table: pd.DataFrame, name: str, others: Iterable[str]) -> list[str]:

@@ -1,10 +1,12 @@
 """What a reader should know of how a study's table was treated."""
 
+from contextlib import suppress
+
 from r2rmse.analysis import shuffling
 from r2rmse.analysis.study import Study
 from r2rmse.data.columns import UNUSED
 from r2rmse.data.suspects import warnings_about
-from r2rmse.errors import listing
+from r2rmse.errors import InputError, listing
 from r2rmse.report import splits
 from r2rmse.report.text import count
 
@@ -13,13 +15,12 @@ def split_of(study: Study, on_a_page: bool = True) -> str:
     """Which split a study uses, what its errors mean, and what shuffling would claim."""
     said = [splits.which(study.split, on_a_page), splits.meaning(study.split)]
     if not study.split.is_shuffled:
-        shuffled = shuffling.in_study(study)
-        repeats = count(min(study.parameters.repeats, shuffling.REPEATS), "repeat")
-        name = f"In the target's units and over {repeats}, formula {shuffled.formula + 1} of chapter 3"
-        said += [
-            splits.beside(shuffled, study.split, name),
-            splits.INDEPENDENCE,
-        ]
+        with suppress(InputError):  # a sweep's own parameters need not work, since its points replace them
+            shuffled = shuffling.in_study(study)
+            repeats = count(min(study.parameters.repeats, shuffling.REPEATS), "repeat")
+            name = f"In the target's units and over {repeats}, formula {shuffled.formula + 1} of chapter 3"
+            said.append(splits.beside(shuffled, study.split, name))
+        said.append(splits.INDEPENDENCE)
     return " ".join(said)
 
 

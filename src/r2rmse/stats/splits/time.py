@@ -5,6 +5,7 @@ from functools import cached_property
 
 import numpy as np
 
+from r2rmse import limits
 from r2rmse.errors import InputError, option
 from r2rmse.kernels.arrays import Array
 from r2rmse.kernels.resamples import Resamples
@@ -70,6 +71,7 @@ class Time:
                 f"{FIRST_ROWS} rows. Lower {option('folds')}."
             )
         require_foldable(len(self.units), folds, repeats)
+        limits.require_within(folds, limits.FORWARD_FOLDS, "folds forward in time", f"Lower {option('folds')}.")
         block = min(self.count // (folds + 1), self.most_folds // folds)
         starts = self.count - block * np.arange(folds, 0, -1)
         labels = np.empty((repeats, len(self.units)), np.min_scalar_type(-folds - 1))
