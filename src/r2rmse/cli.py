@@ -68,8 +68,8 @@ def _parameters(arguments: argparse.Namespace) -> Parameters:
     given = {name: value for name, value in vars(arguments).items() if name in Parameters.model_fields}
     if given.get("split") == "rows":
         stored.pop("split_by", None)
-    if "split_by" in given:
-        stored.pop("split", None)
+    if "split_by" in given and stored.get("split") == "rows":
+        del stored["split"]
     parameters = validate(stored | given)
     if recorded and (parameters.file is None or parameters.file.is_file()):
         from r2rmse.data.sources import checksum

@@ -284,6 +284,13 @@ def test_long_numbers_keep_their_groups_apart_and_a_second_name_is_no_predictor(
     assert chosen(table.assign(**{name: table[name].factorize()[0]})) == ("groups", name)
 
 
+def test_a_flag_for_the_column_keeps_a_parameter_files_kind_of_split(tmp_path, cli):
+    walks(0).assign(tick=np.arange(150) // 2).to_csv(tmp_path / "t.csv", index=False)
+    (tmp_path / "p.yml").write_text("data: t.csv\ntarget: y\nsplit: time")
+    printed = cli("compare", "--config", tmp_path / "p.yml", "--split-by", "tick", "--format", "json")[1]
+    assert json.loads(printed)["split"] == {"kind": "time", "column": "tick"}
+
+
 def test_a_flag_overrides_the_split_of_a_parameter_file(tmp_path, cli):
     visits(0).to_csv(tmp_path / "t.csv", index=False)
     for stored, flags, kind in [
