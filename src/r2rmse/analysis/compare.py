@@ -1,6 +1,7 @@
 """Compare formulas on one table by every rule, and measure how much the choice matters."""
 
 from dataclasses import dataclass
+from functools import cache
 
 import pandas as pd
 
@@ -117,19 +118,6 @@ def _leaderboard(scored: Scored, recipe: Recipe, given: list[str]) -> pd.DataFra
     )
 
 
-def _shuffled(scored: Scored, design: Design, split: Split, parameters: Parameters) -> Shuffled:
-    """For the formula that leave-one-out favours, since that is the one that shuffled folds would favour too."""
-    scores = scored.scores
-    row = int(rules.smallest_within(scores.criteria["loo_rmse"], scores.fits.size))
-    formula = [formula for each in scored.candidates for formula in each.formulas][row]
-    return Shuffled(
-        formula=row,
-        honest=float(Given([formula]).cv_rmse(design, scores.resamples)[0]),
-        shuffled=shuffled_error(design, formula, parameters, parameters.repeats_to_compare(design.n)),
-        with_groups=error_with_groups(design, formula, parameters, split),
-    )
-
-
 def compare_table(table: pd.DataFrame, parameters: Parameters) -> Findings:
     """Score every candidate on a tidy table."""
     prepared, split = split_table(parameters, table, codes=False)
@@ -145,11 +133,24 @@ def compare_table(table: pd.DataFrame, parameters: Parameters) -> Findings:
     leaderboard = _leaderboard(scored, recipe, parameters.formula)
     picks = rules.choose(scored.scores)
 
-    leader = int(picks["cv_rmse"])
     formulas = [formula for each in scored.candidates for formula in each.formulas]
-    as_written = leaderboard.cv_rmse[leader]
-    if leaderboard.cv_of[leader] == "search":
-        (as_written,) = Given([formulas[leader]]).cv_rmse(design, resamples)
+
+    @cache
+    def as_written(row: int) -> float:
+        """A formula's own holdout error, with no search in the folds."""
+        if leaderboard.cv_of[row] == "formula":
+            return float(leaderboard.cv_rmse[row])
+        return float(Given([formulas[row]]).cv_rmse(design, resamples)[0])
+
+    leader, shuffled = int(picks["cv_rmse"]), None
+    if not split.is_shuffled:
+        row = int(picks["loo_rmse"])  # what leave-one-out favours, shuffled folds would favour too
+        shuffled = Shuffled(
+            formula=row,
+            honest=as_written(row),
+            shuffled=shuffled_error(design, formulas[row], parameters, parameters.repeats_to_compare(design.n)),
+            with_groups=error_with_groups(design, formulas[row], parameters, split),
+        )
 
     method, cap = "given", None
     if isinstance(search := families[0], subsets.Subsets):
@@ -163,9 +164,9 @@ def compare_table(table: pd.DataFrame, parameters: Parameters) -> Findings:
         rows_used=design.n,
         columns=recipe.column_report(),
         keeps_gaps=parameters.keeps_gaps,
-        filled={name: each.filled for name, each in recipe.columns.items() if each.filled},
+        filled=recipe.filled,
         split=split,
-        shuffled=None if split.is_shuffled else _shuffled(scored, design, split, parameters),
+        shuffled=shuffled,
         method=method,
         folds=resamples.folds,
         repeats=resamples.repeats,
@@ -175,7 +176,7 @@ def compare_table(table: pd.DataFrame, parameters: Parameters) -> Findings:
         leaderboard=leaderboard,
         picks={rule: None if at == rules.NO_PICK else int(at) for rule, at in picks.items()},
         gaps=[scored.scores.difference(row, leader) for row in leaderboard.index],
-        leader_as_written=float(as_written),
+        leader_as_written=as_written(leader),
         cap=cap,
         notes=_notes(prepared, design, leaderboard, scored.scores.fits.rank),
         warnings=warnings_about(prepared.rows, recipe.target),

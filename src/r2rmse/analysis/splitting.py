@@ -12,7 +12,7 @@ from r2rmse.data import structure
 from r2rmse.data.cells import column_name
 from r2rmse.data.columns import is_number
 from r2rmse.data.copies import copy_groups
-from r2rmse.data.encoding import Prepared
+from r2rmse.data.encoding import Prepared, with_predictors
 from r2rmse.data.requested import named_predictors, prepared_for, target_of
 from r2rmse.data.times import required_times
 from r2rmse.errors import InputError, listing, option, require_known
@@ -125,7 +125,7 @@ def _kind_of(column: pd.Series) -> str:
     return "groups"
 
 
-def _asked_for(parameters: Parameters, table: pd.DataFrame, free: list[str], target: str) -> tuple[str, str]:
+def _asked_for(parameters: Parameters, table: pd.DataFrame, target: str) -> tuple[str, str]:
     """The kind and the column, when the user has given one of them or both."""
     kind: str = parameters.split
     if parameters.split_by is not None:
@@ -136,7 +136,7 @@ def _asked_for(parameters: Parameters, table: pd.DataFrame, free: list[str], tar
         if kind == "auto":
             kind = _kind_of(table[name])
         return kind, name
-    found = structure.group_columns(table, free, target) if kind == "groups" else structure.time_columns(table, free)
+    found = structure.group_columns(table, target) if kind == "groups" else structure.time_columns(table, target)
     if len(found) != 1:
         doubt = f"It could be any of {listing(found)}." if found else "None looks like it."
         raise InputError(f"Name the column that holds the {kind} with {option('split_by')}. {doubt}")
@@ -161,9 +161,8 @@ def _strongest(kind: str, names: list[str], table: pd.DataFrame, prepared: Prepa
 def _automatic(parameters: Parameters, table: pd.DataFrame, codes: bool, target: str) -> tuple[Prepared, Split]:
     """Groups if the table shows them, or else time, or else shuffled rows with their copies."""
     insisted_on = named_predictors(parameters, table)
-    others = [name for name in table.columns if name != target]
-    like_groups = structure.group_columns(table, others, target)
-    like_time = structure.time_columns(table, others)
+    like_groups = structure.group_columns(table, target)
+    like_time = structure.time_columns(table, target)
     groups = [name for name in like_groups if name not in insisted_on and name not in like_time]
     times = [name for name in like_time if structure.can_order_rows(table[name])]
     times = [name for name in times if name not in insisted_on or is_number(table[name])]
@@ -171,9 +170,7 @@ def _automatic(parameters: Parameters, table: pd.DataFrame, codes: bool, target:
 
     # Residuals can show the effect of a column of labels only while it is out of the model.
     labels = [*groups, *(name for name in times if not is_number(table[name]))]
-    prepared = prepared_for(
-        parameters, table, codes, dict.fromkeys(labels, "it names the groups"), provisional=bool(labels)
-    )
+    prepared = prepared_for(parameters, table, codes, dict.fromkeys(labels, "it names the groups"))
     for kind, names in {"groups": groups, "time": times}.items():
         if found := _strongest(kind, names, table, prepared):
             name, correlation = found
@@ -181,7 +178,7 @@ def _automatic(parameters: Parameters, table: pd.DataFrame, codes: bool, target:
                 is_ready = labels == list(_names_of_groups(name, parameters, table))
             else:
                 is_ready = not labels and not table[name].hasnans
-            if not (is_ready and prepared.recipe.features):
+            if not is_ready:
                 prepared = _prepared_by(kind, name, parameters, table, codes)
             return prepared, Split(kind, name, _scheme_of(kind, table[name], prepared), True, correlation)
 
@@ -192,8 +189,7 @@ def _automatic(parameters: Parameters, table: pd.DataFrame, codes: bool, target:
     return prepared, Split("rows", None, scheme, True, untested=untested)
 
 
-def split_table(parameters: Parameters, table: pd.DataFrame, codes: bool) -> tuple[Prepared, Split]:
-    """The table made ready for modelling, and the split of its rows."""
+def _chosen(parameters: Parameters, table: pd.DataFrame, codes: bool) -> tuple[Prepared, Split]:
     target = column_name(target_of(parameters))
     if parameters.split == "rows":
         if parameters.split_by is not None:
@@ -202,6 +198,12 @@ def split_table(parameters: Parameters, table: pd.DataFrame, codes: bool) -> tup
         return prepared, Split("rows", None, Rows(len(prepared.design)), False)
     if parameters.split == "auto" and parameters.split_by is None:
         return _automatic(parameters, table, codes, target)
-    kind, name = _asked_for(parameters, table, [name for name in table.columns if name != target], target)
+    kind, name = _asked_for(parameters, table, target)
     prepared = _prepared_by(kind, name, parameters, table, codes)
     return prepared, Split(kind, name, _scheme_of(kind, table[name], prepared), False)
+
+
+def split_table(parameters: Parameters, table: pd.DataFrame, codes: bool) -> tuple[Prepared, Split]:
+    """The table made ready for modelling, and the split of its rows."""
+    prepared, split = _chosen(parameters, table, codes)
+    return with_predictors(prepared), split

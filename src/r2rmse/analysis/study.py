@@ -14,6 +14,7 @@ from r2rmse.data.recipe import Recipe
 from r2rmse.errors import InputError
 from r2rmse.kernels.arrays import Array
 from r2rmse.kernels.resamples import Resamples
+from r2rmse.models.stepwise import terms_that_fit
 from r2rmse.parameters import READING, Parameters
 from r2rmse.stats.crossval import cross_validate
 from r2rmse.stats.folds import random_formulas, stream
@@ -140,8 +141,7 @@ class Study:
     @property
     def largest_formula(self) -> int:
         """The most terms in a random formula: one per fold, if features and rows allow."""
-        room = self.fewest_rows - 3
-        room = max(1, room - len(self.recipe.flags), room // 2)  # any term may bring a flag
+        room = terms_that_fit(self.fewest_rows - 3, len(self.recipe.flags))
         return min(self.parameters.folds, len(self.recipe.terms), room, LARGEST_RANDOM_FORMULA)
 
     def random_formulas(self, count: int) -> list[list[str]]:

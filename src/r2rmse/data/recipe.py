@@ -44,6 +44,11 @@ class Recipe:
         return groups
 
     @property
+    def filled(self) -> dict[str, int]:
+        """How many gaps were filled in each column that had any."""
+        return {name: each.filled for name, each in self.columns.items() if each.filled}
+
+    @property
     def flags(self) -> dict[str, str]:
         """The feature that marks the gaps of each number that was filled."""
         return {feature.predictor: name for name, feature in self.features.items() if feature.is_flag}

@@ -10,7 +10,7 @@ import pandas as pd
 from r2rmse.data import nhanes
 from r2rmse.data.cells import column_name
 from r2rmse.data.columns import resolve
-from r2rmse.data.encoding import Prepared, prepare, with_predictors
+from r2rmse.data.encoding import Prepared, prepare
 from r2rmse.data.formulas import Names, columns_named
 from r2rmse.data.roles import Wishes
 from r2rmse.data.sources import load
@@ -77,9 +77,8 @@ def prepared_for(
     codes: bool,
     set_aside: Mapping[str, str] = {},
     usable: Array | None = None,
-    provisional: bool = False,
 ) -> Prepared:
-    """Apply the parameters that concern columns. A ``provisional`` result may have no predictor."""
+    """Apply the parameters that concern columns."""
     target, exclude = column_name(target_of(parameters)), parameters.exclude
     if parameters.columns:
         listed = resolve(parameters.columns, table.columns)
@@ -94,5 +93,4 @@ def prepared_for(
         keeps_gaps=parameters.keeps_gaps,
         set_aside=set_aside,
     )
-    prepared = prepare(table, wishes, codes, usable)
-    return prepared if provisional else with_predictors(prepared)
+    return prepare(table, wishes, codes, usable)

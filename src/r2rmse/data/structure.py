@@ -93,9 +93,9 @@ def can_order_rows(column: pd.Series) -> bool:
     return bool(column.isna().mean() <= MOST_GAPS) and times_of(column) is not None
 
 
-def time_columns(table: pd.DataFrame, names: Iterable[str]) -> list[str]:
+def time_columns(table: pd.DataFrame, target: str) -> list[str]:
     """Those that could put the rows in order. The day of the month cannot, nor can a date of birth."""
-    return [name for name in names if _could_be_a_timeline(table[name])]
+    return [name for name in table.columns if name != target and _could_be_a_timeline(table[name])]
 
 
 def is_named_for_subjects(name: str) -> bool:
@@ -153,10 +153,10 @@ def _could_be_groups(table: pd.DataFrame, name: str, occasions: dict[str, int]) 
     return any(_makes_a_panel(numbers, sizes, table[other], occasions[other]) for other in others)
 
 
-def group_columns(table: pd.DataFrame, names: Iterable[str], target: str) -> list[str]:
+def group_columns(table: pd.DataFrame, target: str) -> list[str]:
     """Those whose values repeat as a subject's do, and not as the levels of an ordinary factor."""
     occasions = {name: _occasions(table[name]) for name in table.columns if name != target}
-    return [name for name in names if _could_be_groups(table, name, occasions)]
+    return [name for name in occasions if _could_be_groups(table, name, occasions)]
 
 
 def other_names_for(table: pd.DataFrame, name: str, others: Iterable[str]) -> list[str]:

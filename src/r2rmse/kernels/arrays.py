@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Sequence
-from typing import Any, TypeAlias
+from typing import Any, TypeAlias, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 from r2rmse.errors import InputError
 
 Array: TypeAlias = NDArray[Any]
+Record = TypeVar("Record")
 
 #: Fills out the short rows of an array of formulas.
 PAD = -1
@@ -18,6 +19,14 @@ PAD = -1
 def slices(n: int, step: int) -> list[slice]:
     """Consecutive pieces of ``range(n)``, for work that must fit in cache or in memory."""
     return [slice(start, min(n, start + step)) for start in range(0, n, step)]
+
+
+def joined(parts: Sequence[Record], axis: int) -> Record:
+    """Dataclasses of one kind, whose fields are all arrays, as one."""
+    if len(parts) == 1:
+        return parts[0]
+    fields = {name: [getattr(part, name) for part in parts] for name in vars(parts[0])}
+    return type(parts[0])(**{name: np.concatenate(arrays, axis=axis) for name, arrays in fields.items()})
 
 
 def is_constant(low: Array, high: Array) -> Array:

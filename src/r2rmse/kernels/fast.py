@@ -8,14 +8,13 @@ Cross-products lose digits on hard data. The fast way therefore gives NaN wherev
 for ten of them, and those fits are redone in the exact way.
 """
 
-from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import product
 
 import numpy as np
 
 from r2rmse.kernels import exact
-from r2rmse.kernels.arrays import PAD, Array, slices, total_squares, used_columns
+from r2rmse.kernels.arrays import PAD, Array, joined, slices, total_squares, used_columns
 from r2rmse.kernels.products import Products
 from r2rmse.kernels.resamples import Resamples
 from r2rmse.kernels.trust import keeps_digits
@@ -35,14 +34,6 @@ class Sums:
     sst_holdout: Array
     n_train: Array
     n_holdout: Array
-
-    @classmethod
-    def joined(cls, parts: Sequence["Sums"]) -> "Sums":
-        """The splits of several parts, one after another."""
-        if len(parts) == 1:
-            return parts[0]
-        fields = {name: [getattr(part, name) for part in parts] for name in vars(parts[0])}
-        return cls(**{name: np.concatenate(arrays, axis=-1) for name, arrays in fields.items()})
 
 
 def _solve_batch(train: Array, holdout: Array) -> tuple[Array, Array]:
@@ -117,7 +108,7 @@ def _from_products(
     repeat_step = max(1, room // len(folds))
     with np.errstate(all="ignore"):  # a singular system gives inf or NaN, and is then not trusted
         parts = product(slices(resamples.repeats, repeat_step), slices(len(folds), room))
-        return Sums.joined([score(resamples.of_repeats(repeats), folds[some]) for repeats, some in parts])
+        return joined([score(resamples.of_repeats(repeats), folds[some]) for repeats, some in parts], axis=-1)
 
 
 def _redo_in_own_basis(sums: Sums, values: Array, formulas: Array, resamples: Resamples, folds: Array) -> None:

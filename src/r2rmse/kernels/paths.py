@@ -6,7 +6,7 @@ from functools import partial
 import numpy as np
 
 from r2rmse.kernels import forward, leave_one_out
-from r2rmse.kernels.arrays import PAD, Array, slices
+from r2rmse.kernels.arrays import PAD, Array, joined, slices
 from r2rmse.kernels.exact import Triangle, r_factor
 from r2rmse.kernels.forward import Doubts, Path
 from r2rmse.kernels.trust import keeps_digits, rounding_length
@@ -72,7 +72,7 @@ def _exact_paths(samples: Samples, training: Array, rounding: Array, which: Arra
                 rows.transpose(0, 2, 1), rounding[split, table], steps, select, samples.partners
             )
         )
-    return Path(**{name: np.concatenate([getattr(part, name) for part in parts]) for name in vars(parts[0])})
+    return joined(parts, axis=0)
 
 
 def fit_paths(samples: Samples, training: Array, gram: Array, steps: int, select: bool = True) -> Path:

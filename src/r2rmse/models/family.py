@@ -6,7 +6,7 @@ from typing import Any, Protocol
 
 import numpy as np
 
-from r2rmse.kernels.arrays import Array
+from r2rmse.kernels.arrays import Array, joined
 from r2rmse.kernels.resamples import Resamples
 from r2rmse.models.designs import Design, Stack
 from r2rmse.stats.scores import InSample, Scores
@@ -72,7 +72,7 @@ def score(
     scores = Scores(
         resamples=resamples,
         holdout_sse=np.concatenate(holdout_sse, axis=-1),
-        fits=InSample.joined(fits),
+        fits=joined(fits, axis=-1),
         n=design.n,
         sst=design.sst,
         variance=design.variance,

@@ -20,10 +20,14 @@ def most_terms(resamples: Resamples) -> int:
     return int(resamples.training_rows.min()) - 2
 
 
+def terms_that_fit(columns: int, flags: int) -> int:
+    """How many terms are sure to fit into so many columns, when any term may bring one of the flags."""
+    return max(1, columns - flags, columns // 2)
+
+
 def path_length(terms: int, resamples: Resamples, flags: int = 0) -> int:
-    """The steps of a search: as many as the terms and the rows allow, up to a cap. Any term may bring a flag."""
-    room = most_terms(resamples)
-    room = max(room - flags, room // 2)
+    """The steps of a search: as many as the terms and the rows allow, up to a cap."""
+    room = terms_that_fit(most_terms(resamples), flags)
     return max(1, min(terms, room, LONGEST_PATH))
 
 

@@ -11,6 +11,7 @@ from r2rmse.analysis.study import Study
 from r2rmse.analysis.subgroups import subgroup_columns
 from r2rmse.data.sources import checksum
 from r2rmse.errors import InputError, option
+from r2rmse.kernels.arrays import Array
 from r2rmse.parameters import Parameters
 from r2rmse.publish.build import require_unchanged
 from r2rmse.publish.execute import execute, show_parameters, sources, tagged
@@ -47,12 +48,12 @@ def _for_student(notebook: NotebookNode) -> list[str]:
     return key
 
 
-def _copy_of_table(study: Study, file: Path) -> tuple[str, bytes]:
+def _copy_of_table(study: Study, file: Path, stand_in: dict[str, Array]) -> tuple[str, bytes]:
     """The name and contents of a file with only the columns in use."""
     wanted = {*study.prepared.table.columns, *subgroup_columns(study), study.split.column}
     table = study.source[[name for name in study.source if name in wanted]]
     table[study.target] = study.as_read.table[study.target]  # a labelled scale would come back as words
-    table = table.assign(**study.split.stand_in(study.as_read))
+    table = table.assign(**stand_in)
     table.attrs = {}
     if file.suffix.lower() == ".csv":
         text = table.to_csv(index=False, lineterminator="\n")
@@ -72,8 +73,9 @@ def _table_for_students(study: Study, folder: Path) -> tuple[Parameters, dict[Pa
         if is_all_in_use and file.resolve().parent == folder.resolve():
             return parameters, {}  # it is already beside the notebooks
         raise InputError(f"{file.name} lies in {folder}, so all of it would be handed out. Move it out of that folder.")
-    name, content = _copy_of_table(study, file)
-    categorical = [each for each in parameters.categorical if each not in study.split.stand_in(study.as_read)]
+    stand_in = study.split.stand_in(study.as_read)
+    name, content = _copy_of_table(study, file, stand_in)
+    categorical = [each for each in parameters.categorical if each not in stand_in]
     parameters = parameters.changed(
         data=name, categorical=categorical, decimal=None, delimiter=None, encoding=None, sheet=None
     )

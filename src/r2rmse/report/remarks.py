@@ -35,8 +35,7 @@ def remarks_on(study: Study) -> list[str]:
         said = [*study.prepared.notes, *reasons]
     if splitter:
         said.append(f"{study.split.column!r} splits the rows, and is no predictor.")
-    filled = {name: each.filled for name, each in study.recipe.columns.items() if each.filled}
-    if filled:
+    if filled := study.recipe.filled:
         said.append(f"Gaps are filled in {listing(filled)}: {sum(filled.values()):,} in the rows in use.")
     return said + [f"{name!r} is counted in units of 1e{power}." for name, power in study.powers.items()]
 

@@ -8,8 +8,8 @@ from numpy.typing import ArrayLike
 
 from r2rmse import limits
 from r2rmse.errors import InputError, require_known
-from r2rmse.kernels.arrays import rescale_target, safe_unit
-from r2rmse.kernels.fast import Sums, split_sums
+from r2rmse.kernels.arrays import joined, rescale_target, safe_unit
+from r2rmse.kernels.fast import split_sums
 from r2rmse.kernels.products import Products
 from r2rmse.kernels.resamples import Resamples
 from r2rmse.stats.folds import as_resamples
@@ -65,7 +65,7 @@ def cross_validate(
     else:
         require_pairable(count, resamples.folds)
         products = Products(values)
-        sums = Sums.joined([split_sums(products, numbered[[k]], resamples, fold=k + 1) for k in range(count)])
+        sums = joined([split_sums(products, numbered[[k]], resamples, fold=k + 1) for k in range(count)], axis=-1)
         fold = np.repeat(labels[:count], repeats)
     r2 = 1 - ratio(sums.sse_train, sums.sst_train)
     per_repeat = len(fold) // (count * repeats)

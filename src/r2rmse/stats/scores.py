@@ -20,12 +20,6 @@ class InSample:
     sse: Array
     loo_rmse: Array
 
-    @classmethod
-    def joined(cls, parts: list["InSample"]) -> "InSample":
-        """The candidates of several families, one after another."""
-        fields = {name: [getattr(part, name) for part in parts] for name in vars(parts[0])}
-        return cls(**{name: np.concatenate(arrays, axis=-1) for name, arrays in fields.items()})
-
 
 @dataclass(frozen=True)
 class Scores:
