@@ -11,7 +11,7 @@ if TYPE_CHECKING:
     from tqdm import tqdm
 
 #: Our own symbols, for an output whose encoding lacks them.
-PLAINER = {"─": "-", "−": "-", "×": "x", "²": "2", "…": "...", "±": "+/-"}
+PLAINER = {"─": "-", "−": "-", "–": "-", "×": "x", "²": "2", "…": "...", "±": "+/-"}
 
 #: The ways in which a user, a closed terminal or a system asks a program to stop.
 STOPS = [

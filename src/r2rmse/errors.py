@@ -22,6 +22,10 @@ class RunError(RuntimeError):
     """The input was accepted but the work failed. The command exits 1."""
 
 
+class PredictionWarning(UserWarning):
+    """Rows to predict hold something that training never saw."""
+
+
 def flag(name: str) -> str:
     """A parameter's flag."""
     return "--" + name.replace("_", "-")
@@ -36,11 +40,16 @@ def option(name: str, value: object = None) -> str:
     ...     option("train_share"), option("missing", "-200")
     ('--train-share', '--missing -200')
     """
-    if not _ON_COMMAND_LINE.get():
+    if not is_on_command_line():
         return f"`{name}`" if value is None else f"`{name}={value!r}`"
     if value is None or value is True:
         return flag(name)
     return f"{flag(name)} {shlex.quote(str(value))}"
+
+
+def is_on_command_line() -> bool:
+    """Whether messages are for the user of a command."""
+    return _ON_COMMAND_LINE.get()
 
 
 @contextmanager
@@ -64,15 +73,22 @@ def listing(values: Iterable[object], most: int = 8) -> str:
     return ", ".join(quoted[:most]) + rest
 
 
+def nearest(name: object, known: Iterable[object]) -> str | None:
+    """The known name that a misspelt one may stand for."""
+    names = {str(each).casefold(): str(each) for each in known}
+    near = get_close_matches(str(name).casefold(), names, n=1)
+    return names[near[0]] if near else None
+
+
 def unknown(kind: str, name: object, known: Iterable[object]) -> InputError:
     """The error for a misspelt name, with the nearest real one.
 
     >>> str(unknown("column", "Agee", ["age", "bmi"]))
     "There is no column 'Agee'. Did you mean 'age'?"
     """
-    names = {str(each).casefold(): str(each) for each in known}
-    near = get_close_matches(str(name).casefold(), names, n=1)
-    advice = f"Did you mean {names[near[0]]!r}?" if near else f"Choose from {listing(names.values(), 20)}."
+    names = list(dict.fromkeys(known))
+    near = nearest(name, names)
+    advice = f"Did you mean {near!r}?" if near else f"Choose from {listing(names, 20)}."
     return InputError(f"There is no {kind} {name!r}. {advice}")
 
 

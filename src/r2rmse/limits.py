@@ -3,6 +3,7 @@
 from r2rmse.errors import InputError
 
 FILE_BYTES = 2_000_000_000
+MODEL_BYTES = 100_000_000
 ROWS = 5_000_000
 COLUMNS = 10_000
 FEATURES = 1_000

@@ -21,6 +21,11 @@ def slices(n: int, step: int) -> list[slice]:
     return [slice(start, min(n, start + step)) for start in range(0, n, step)]
 
 
+def spaced(values: Array, most: int) -> Array:
+    """At most so many of some values, evenly spaced, with the first and the last."""
+    return values if len(values) <= most else values[np.linspace(0, len(values) - 1, most).astype(int)]
+
+
 def joined(parts: Sequence[Record], axis: int) -> Record:
     """Dataclasses of one kind, whose fields are all arrays, as one."""
     if len(parts) == 1:

@@ -46,6 +46,12 @@ class Resamples:
             return blocks != fold
         return np.append(True, self.trains_on[fold - 1])[blocks]
 
+    def training_blocks(self, fold: int) -> frozenset[int]:
+        """The blocks that a fold trains on, in any repeat."""
+        if self.trains_on is None:
+            return frozenset(range(self.folds + 1)) - {fold}
+        return frozenset([0, *(np.flatnonzero(self.trains_on[fold - 1]) + 1).tolist()])
+
     def assessment(self, repeat: int, fold: int) -> Array:
         """True for the rows that one split holds out."""
         return self.labels[..., repeat - 1, :] == fold
