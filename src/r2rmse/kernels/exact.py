@@ -13,7 +13,7 @@ import numpy as np
 
 from r2rmse.kernels import leave_one_out
 from r2rmse.kernels.arrays import PAD, Array, is_constant, slices, used_columns
-from r2rmse.kernels.trust import rounding_length
+from r2rmse.kernels.trust import TRUST, keeps_digits, rounding_length
 
 BATCH_CELLS = 2**19
 
@@ -198,12 +198,30 @@ def refit(values: Array, formulas: Array, training: Array, held: Array) -> tuple
     return solved, holdout_sse(triangle, solved, values[np.ix_(used, held)])
 
 
-def _squares_without(values: Array, formula: Array, first_row: int, rows: Array) -> Array:
+def _error_of_lone_row(values: Array, placed: Array, recipes: Array, formula: Array) -> float | None:
+    """The error on a row, given as ``placed``, when without it a dummy is aliased; or None if that is not the cause.
+
+    Some combination of the columns then singles the row out. Without the row, the last column of that combination
+    is dropped, and the fit moves along the combination until that column's slope is zero.
+    """
+    alone = (recipes[:-1] @ placed) @ recipes[:-1]
+    involved = formula[np.abs(alone[formula]) > TRUST * np.abs(alone).max()]
+    last = involved[-1]
+    is_dummy = np.isin(values[last], [0, 1]).all()
+    slack = 1 - 1 / values.shape[1] - alone @ placed
+    is_certain = abs(slack) < 0.01 * TRUST**2 and keeps_digits(np.ones(1), np.abs(recipes[:-1]).max() ** 2).all()
+    return float(recipes[-1, last] / alone[last]) if is_dummy and is_certain else None
+
+
+def _squares_without(
+    values: Array, triangle: Triangle, recipes: Array, formula: Array, first_row: int, rows: Array
+) -> Array:
     """The squared error on each of some rows, counted from ``first_row``, of a fit to all the others."""
-    squares = []
-    for row in rows:
-        held = np.arange(values.shape[1]) == first_row + row
-        squares.append(refit(values, formula[None], ~held, held)[1])
+    squares, formula = [], formula[formula != PAD]
+    for row in first_row + rows:
+        error = _error_of_lone_row(values, triangle.place(values[:, [row]])[:, 0], recipes, formula)
+        held = np.arange(values.shape[1]) == row
+        squares.append(refit(values, formula[None], ~held, held)[1] if error is None else [error**2])
     return np.array(squares)
 
 
@@ -216,6 +234,6 @@ def leave_one_out_rmse(values: Array, triangle: Triangle, formulas: Array) -> Ar
         for number, formula in enumerate(formulas):
             basis = recipes[number] @ placed
             leverage = 1 / triangle.n + np.einsum("kn,kn->n", basis[:-1], basis[:-1])
-            without = partial(_squares_without, values, formula, rows.start)
+            without = partial(_squares_without, values, triangle, recipes[number], formula, rows.start)
             sse[number] += leave_one_out.squared_errors(basis[-1, :, None] ** 2, 1 - leverage[:, None], without).sum()
     return np.sqrt(sse / triangle.n)
