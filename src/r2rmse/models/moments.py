@@ -1,0 +1,128 @@
+"""Training sets as means and cross-products, which are all that the tuned families need.
+
+The rows are cut into cells, and each cell is summed once. Any training set is then a sum of cells.
+"""
+
+from collections.abc import Collection
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from r2rmse.kernels.arrays import Array, is_constant, slices
+from r2rmse.kernels.terms import ROUNDING
+from r2rmse.kernels.trust import LEAST_ROUNDING
+from r2rmse.models.basis import Basis
+
+BLOCK_CELLS = 2**18
+
+
+@dataclass(frozen=True)
+class Standard:
+    """A centre and a unit for each line of an array. They spare digits, and change no straight fit."""
+
+    centre: Array
+    unit: Array
+
+    @classmethod
+    def of(cls, values: Array) -> "Standard":
+        """From the median and the mean distance from it. Of a constant line, only rounding is left."""
+        centre = np.median(values[:, :: max(1, values.shape[1] // 10_000)], axis=1)
+        unit = np.array([np.mean(np.abs(line - middle)) for line, middle in zip(values, centre)])
+        is_flat = is_constant(values.min(axis=1), values.max(axis=1))
+        unit[is_flat] = np.maximum(np.abs(centre[is_flat]), 1)
+        return cls(centre, np.exp2(np.round(np.log2(unit))))  # dividing by a power of two loses nothing
+
+    def place(self, values: Array) -> Array:
+        """Any rows of the same lines, on this scale."""
+        placed = values - self.centre[:, None]
+        placed /= self.unit[:, None]
+        return placed
+
+
+@dataclass(frozen=True, eq=False)
+class Moments:
+    """One training set. Its columns are the features, then any of a basis, then the target on each scale."""
+
+    n: int
+    mean: Array
+    length: Array  #: of each centred column; infinite if it is constant
+    correlation: Array  #: zero for a constant column
+    low: Array  #: the least value of each feature, then of the target on each scale
+    high: Array
+    features: int
+    basis: Basis
+
+    @property
+    def targets(self) -> int:
+        """The number of scales."""
+        return len(self.low) - self.features
+
+    @property
+    def columns(self) -> int:
+        """The number of columns besides the targets."""
+        return len(self.mean) - self.targets
+
+    @property
+    def sd(self) -> Array:
+        """Each column's standard deviation, over n."""
+        return np.where(np.isfinite(self.length), self.length, 0) / self.n**0.5
+
+    @cached_property
+    def among_features(self) -> Array:
+        """The correlations of the features with each other."""
+        return self.correlation[: self.features, : self.features].copy()
+
+    @property
+    def with_targets(self) -> Array:
+        """The correlations by (scale, feature)."""
+        return self.correlation[-self.targets :, : self.features]
+
+    def for_target(self, target: int) -> Array:
+        """The correlations of the features and, last, of the target on one scale."""
+        columns = [*range(self.features), target - self.targets]
+        return self.correlation[np.ix_(columns, columns)]
+
+
+class Sums:
+    """The sums of each cell, for features ``x`` and ``targets`` that have a line each."""
+
+    def __init__(self, x: Array, targets: Array, cells: Array, basis: Basis | None = None) -> None:
+        self.features, self.basis = len(x), basis or Basis()
+        self.sources = self.basis.sources(len(x))
+        width = 1 + len(self.sources) + len(targets)
+        self.places = {cell: place for place, cell in enumerate(np.unique(cells).tolist())}
+        self.products = np.zeros((len(self.places), width, width))
+        self.low = np.full((len(self.places), len(x) + len(targets)), np.inf)
+        self.high = -self.low
+        for cell, place in self.places.items():
+            rows = np.flatnonzero(cells == cell)
+            for part in slices(len(rows), max(width, BLOCK_CELLS // width)):
+                some_x, some_targets = x.take(rows[part], axis=1), targets.take(rows[part], axis=1)
+                block = np.concatenate([np.ones_like(some_targets[:1]), self.basis.expand(some_x), some_targets])
+                self.products[place] += block @ block.T
+                plain = np.concatenate([some_x, some_targets])
+                np.minimum(self.low[place], plain.min(axis=1), out=self.low[place])
+                np.maximum(self.high[place], plain.max(axis=1), out=self.high[place])
+
+    def moments(self, cells: Collection[int], basis: Basis | None = None) -> Moments:
+        """Those of some cells, with the columns of a ``basis`` that is part of ours, in our order.
+
+        Adding up the cells, unlike subtracting the others, loses nothing to an outlier that is held out.
+        """
+        basis = basis or Basis()
+        is_in = np.array([cell in cells for cell in self.places])
+        wanted = {*((feature,) for feature in basis.knots), *basis.pairs}
+        extra = [place for place in range(self.features, len(self.sources)) if self.sources[place] in wanted]
+        width = self.products.shape[1]
+        lines = np.r_[0 : self.features + 1, np.add(extra, 1).astype(int), len(self.sources) + 1 : width]
+        raw = np.tensordot(is_in.astype(float), self.products, axes=1)
+        if len(lines) < width:
+            raw = raw.take(lines, axis=0).take(lines, axis=1)
+        n, mean = round(raw[0, 0]), raw[0, 1:] / raw[0, 0]
+        centred = raw[1:, 1:] - np.outer(raw[0, 1:], mean)
+        varies = centred.diagonal() > ROUNDING * raw.diagonal()[1:] + n * LEAST_ROUNDING**2
+        length = np.sqrt(np.where(varies, centred.diagonal(), np.inf))
+        centred /= np.outer(length, length)
+        low, high = self.low[is_in].min(axis=0), self.high[is_in].max(axis=0)
+        return Moments(n, mean, length, centred, low, high, self.features, basis)
