@@ -8,7 +8,7 @@ import pytest
 from conftest import ROOT
 from r2rmse import InputError, limits
 from r2rmse.data.cells import MISSING
-from r2rmse.parameters import Parameters, read_config, validate
+from r2rmse.parameters import BUILDING, Parameters, read_config, validate
 from r2rmse.publish.execute import declared, sources
 
 GUIDE = ROOT / "book" / "guide"
@@ -23,7 +23,7 @@ def test_notebooks_and_the_definition_agree():
         code = "\n".join(cell.source for cell in notebook.cells if cell.cell_type == "code")
         assigned = re.findall(r"^(\w+) = ", code, flags=re.M)
         assert sorted(each for each in assigned if each in defaults) == sorted(found), name
-    assert used == set(defaults)
+    assert used == set(BUILDING)
 
 
 @pytest.mark.parametrize(

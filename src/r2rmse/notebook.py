@@ -8,7 +8,7 @@ from r2rmse.analysis.checks import checked_study
 from r2rmse.analysis.splitting import Split
 from r2rmse.analysis.study import Study
 from r2rmse.errors import require_known
-from r2rmse.parameters import Parameters, validate
+from r2rmse.parameters import BUILDING, Parameters, validate
 from r2rmse.report.exercises import check, solved
 from r2rmse.report.export import export
 from r2rmse.report.figures import BLUE, GREEN, GREY, INK, ORANGE, colours, few, show, thin, ticks
@@ -83,8 +83,8 @@ def _assigned(namespace: Mapping[str, Any]) -> list[str]:
 
 def parameters_in(namespace: Mapping[str, Any]) -> Parameters:
     """The parameters among a notebook's variables. A misspelt one would go unheeded, so it is an error."""
-    require_known("parameter", _assigned(namespace), Parameters.model_fields)
-    return validate({name: namespace[name] for name in Parameters.model_fields if name in namespace})
+    require_known("parameter", _assigned(namespace), BUILDING)
+    return validate({name: namespace[name] for name in BUILDING if name in namespace})
 
 
 def open_study(namespace: Mapping[str, Any], standardize: bool = True) -> Study:

@@ -13,7 +13,7 @@ from r2rmse.locations import NAMED_TABLES
 #: The layout of run.json. A change to it needs an entry in MIGRATIONS.
 RUN_FORMAT = 2
 #: What each older format left unsaid.
-MIGRATIONS = {1: {"split": "rows", "gaps": "drop"}, RUN_FORMAT: {}}
+MIGRATIONS = {1: {"split": "rows", "gaps": "drop", "search": "dummies"}, RUN_FORMAT: {}}
 DEFAULT_SEED = 2019
 
 
@@ -49,6 +49,9 @@ class Parameters(BaseModel):
     split_by: str | None = Field(None, description="the column that names the groups or tells the time")
     gaps: Literal["auto", "keep", "drop"] = Field(
         "auto", description="what becomes of rows with gaps: auto, keep or drop"
+    )
+    search: Literal["factors", "dummies"] = Field(
+        "factors", description="what compare's subset search takes: whole factors, or single dummies"
     )
     unit: str | None = Field(None, max_length=40, description="the target's unit, for labels")
     seed: int = Field(DEFAULT_SEED, ge=0, lt=2**63, description="the seed of every random step")
@@ -105,8 +108,10 @@ class Parameters(BaseModel):
 
 READING = ("data", "missing", "decimal", "delimiter", "encoding", "sheet")
 PREPARING = ("target", "columns", "exclude", "include", "categorical", "formula", "split", "split_by", "gaps")
-COMPARING = (*READING, *PREPARING, "unit", "seed", "folds", "repeats", "margin")
-SWEEPING = (*COMPARING, "train_share")
+_SCORING = (*READING, *PREPARING, "unit", "seed", "folds", "repeats", "margin")
+COMPARING = (*_SCORING, "search")
+SWEEPING = (*_SCORING, "train_share")
+BUILDING = tuple(name for name in Parameters.model_fields if name != "search")
 
 
 def validate(values: Mapping[str, Any]) -> Parameters:

@@ -10,6 +10,7 @@ import pandas as pd
 from r2rmse.analysis.splitting import Split, require_folds, split_table
 from r2rmse.data import rescaling
 from r2rmse.data.encoding import Prepared
+from r2rmse.data.formulas import scale_of
 from r2rmse.data.recipe import Recipe
 from r2rmse.errors import InputError
 from r2rmse.kernels.arrays import Array
@@ -39,7 +40,13 @@ class Study:
 
     @cached_property
     def _taken_in(self) -> tuple[Prepared, Split]:
-        return split_table(self.parameters, self.source, codes=True)
+        taken_in = split_table(self.parameters, self.source, codes=True)
+        if any(scale_of(text) != "own" for text in self.parameters.formula):
+            raise InputError(
+                "The chapters set adjusted R² beside RMSE, and adjusted R² cannot judge a formula for the log or the "
+                "root of the target. Use `r2rmse compare`, or make that a column and name it as the target."
+            )
+        return taken_in
 
     @property
     def as_read(self) -> Prepared:

@@ -1,6 +1,6 @@
 """What families are fitted to: one table as numbers, or a stack of tables of one shape."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 
@@ -9,6 +9,7 @@ import numpy as np
 from r2rmse.kernels import exact, paths
 from r2rmse.kernels.arrays import PAD, Array, safe_unit
 from r2rmse.kernels.forward import Path
+from r2rmse.kernels.trust import keeps_digits
 from r2rmse.stats.metrics import ratio
 
 
@@ -29,14 +30,15 @@ class Design:
     values: Array
     unit: float = 1  #: what the target was divided by
     flags: Mapping[int, int] = field(default_factory=dict)  #: from each flag for gaps to the number that it marks
+    factors: Sequence[Sequence[int]] = ()  #: the dummies of each factor that a search must take whole
 
     @classmethod
-    def in_safe_unit(cls, values: Array, flags: Mapping[int, int]) -> "Design":
+    def in_safe_unit(cls, values: Array, flags: Mapping[int, int], factors: Sequence[Sequence[int]] = ()) -> "Design":
         """With a target that can be squared, whatever its size."""
         unit = safe_unit(values[-1])
         if unit == 1:
-            return cls(values, unit, flags)
-        return cls(np.vstack([values[:-1], values[-1] / unit]), unit, flags)
+            return cls(values, unit, flags, factors)
+        return cls(np.vstack([values[:-1], values[-1] / unit]), unit, flags, factors)
 
     def part(self, rows: Array) -> "Design":
         """The rows of a mask."""
@@ -54,10 +56,16 @@ class Design:
 
     @cached_property
     def terms(self) -> list[list[int]]:
-        """The columns that enter a model together: each feature, with its flag if it has one."""
+        """The columns that enter a model together: a whole factor, a number with its flag, or one feature."""
         flag_of = {number: flag for flag, number in self.flags.items()}
-        numbers = [column for column in range(self.features) if column not in self.flags]
-        return [[number, flag_of[number]] if number in flag_of else [number] for number in numbers]
+        term_of = {number: [number, flag] for number, flag in flag_of.items()}
+        term_of |= {dummies[0]: list(dummies) for dummies in self.factors}
+        return [term_of.get(column, [column]) for column in range(self.features) if column not in self.followers]
+
+    @cached_property
+    def followers(self) -> set[int]:
+        """The columns that are not the first of their term."""
+        return {*self.flags, *(column for dummies in self.factors for column in dummies[1:])}
 
     @property
     def partners(self) -> Array | None:
@@ -78,6 +86,12 @@ class Design:
     def full(self) -> exact.Solved:
         """The model with every column."""
         return exact.solve(self.triangle, np.arange(self.features)[None])
+
+    @cached_property
+    def is_well_conditioned(self) -> bool:
+        """Whether cross-products can tell each column that earlier ones determine from one that they nearly do."""
+        _, (lengths,), _ = exact.orthogonalise(self.triangle, np.arange(self.features)[None])
+        return bool(keeps_digits(lengths[lengths > 0] ** 2).all())
 
     @property
     def variance(self) -> float:

@@ -42,16 +42,30 @@ class Scored:
     scores: Scores
 
 
+def sse_of_refit(family: Any, design: Any, training: Array, held: Array, candidates: int) -> Array:
+    """Each candidate's SSE in one split. A training set that gives too few candidates repeats its last."""
+    found = family.fit(design.part(training)).sse_on(design.part(held))
+    return found[np.minimum(np.arange(candidates), len(found) - 1)]
+
+
 def refit_in_each_split(
     family: Any, design: Any, resamples: Resamples, candidates: int, advance: Callable[[], object] = lambda: None
 ) -> Array:
-    """Holdout SSE by (repeat, fold, candidate). A training set that gives too few candidates repeats its last."""
+    """Holdout SSE by (repeat, fold, candidate)."""
     sse = []
     for analysis, assessment in resamples:
-        found = family.fit(design.part(analysis)).sse_on(design.part(assessment))
-        sse.append(found[np.minimum(np.arange(candidates), len(found) - 1)])
+        sse.append(sse_of_refit(family, design, analysis, assessment, candidates))
         advance()
     return np.reshape(sse, (resamples.repeats, resamples.folds, candidates))
+
+
+def holdout_sse_of(
+    family: Any, design: Any, resamples: Resamples, candidates: int, advance: Callable[[], object] = lambda: None
+) -> Array:
+    """The same for a family's first ``candidates``, in its own quicker way if it has one."""
+    if hasattr(family, "holdout_sse"):
+        return family.holdout_sse(design, resamples)[..., :candidates]
+    return refit_in_each_split(family, design, resamples, candidates, advance)
 
 
 def score(
@@ -63,12 +77,9 @@ def score(
     """Fit each family to all the rows, and afresh in every split. ``advance`` hears of each slow refit."""
     candidates = [family.fit(design) for family in families]
     fits = [each.in_sample() for each in candidates]
-    holdout_sse = []
-    for family, fit in zip(families, fits):
-        if hasattr(family, "holdout_sse"):
-            holdout_sse.append(family.holdout_sse(design, resamples))
-        else:
-            holdout_sse.append(refit_in_each_split(family, design, resamples, len(fit.size), advance))
+    holdout_sse = [
+        holdout_sse_of(family, design, resamples, fit.size.shape[-1], advance) for family, fit in zip(families, fits)
+    ]
     scores = Scores(
         resamples=resamples,
         holdout_sse=np.concatenate(holdout_sse, axis=-1),

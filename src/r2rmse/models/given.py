@@ -34,11 +34,15 @@ class Fitted:
             for formula, kept in zip(self.formulas, self.solved.kept)
         ]
 
+    @property
+    def sizes(self) -> Array:
+        """How many of the design's terms each has."""
+        return np.array([sum(column not in self.design.followers for column in formula) for formula in self.formulas])
+
     def in_sample(self) -> InSample:
-        """How each fits its own rows. A number and its flag count as one term."""
-        size = np.array([sum(column not in self.design.flags for column in formula) for formula in self.formulas])
+        """How each fits its own rows."""
         loo_rmse = exact.leave_one_out_rmse(self.design.values, self.design.triangle, padded(self.formulas))
-        return InSample(size, self.solved.rank, self.solved.sse, loo_rmse)
+        return InSample(self.sizes, self.solved.rank, self.solved.sse, loo_rmse)
 
     def sse_on(self, other: Design) -> Array:
         """Each one's sum of squared errors on other rows."""

@@ -11,18 +11,19 @@ from r2rmse.kernels.arrays import padded
 from r2rmse.kernels.paths import forward_order
 from r2rmse.models.designs import Design
 from r2rmse.models.given import Fitted
-from r2rmse.stats.rules import smallest_within
+from r2rmse.stats.metrics import ratio
+from r2rmse.stats.rules import NO_PICK, smallest_within
 
 #: An exact search is used if it needs no more nodes than this on the whole table.
 QUICK_NODES = 40_000
-#: Branch and bound takes single columns. With flags, every subset of up to this many terms is fitted instead.
-ENUMERATED_TERMS = 8
+#: Branch and bound takes single columns. Where terms have several, every subset of so many is fitted instead.
+ENUMERATED_TERMS, ENUMERATED_FEATURES = 8, 40
 
 
 def is_quick(design: Design, largest: int) -> bool:
     """Whether an exact search can be repeated in every fold while the user waits."""
-    if design.flags:
-        return len(design.terms) <= ENUMERATED_TERMS
+    if design.followers:
+        return len(design.terms) <= ENUMERATED_TERMS and design.features <= ENUMERATED_FEATURES
     if design.features > limits.BOUNDED_FEATURES:
         return False
     try:
@@ -37,11 +38,12 @@ def _by_enumeration(design: Design, largest: int) -> list[list[int]]:
     choices = [choice for size in sizes for choice in combinations(design.terms, size)]
     formulas = [list(chain(*choice)) for choice in choices]
     solved = exact.solve(design.triangle, padded(formulas))
+    variance = ratio(solved.sse, design.n - solved.rank)  # as in adjusted R², a factor pays for its levels
     size_of = np.array([len(choice) for choice in choices])
     best, rank = [], 1
     for size in sizes:
-        pick = int(smallest_within(np.where(size_of == size, solved.sse, np.nan), -solved.rank))
-        if solved.rank[pick] > rank:  # or else the terms that are left are all aliased
+        pick = int(smallest_within(np.where(size_of == size, variance, np.nan), -solved.rank))
+        if pick != NO_PICK and solved.rank[pick] > rank:  # or else the terms that are left are all aliased
             best.append(formulas[pick])
             rank = solved.rank[pick]
     return best
@@ -70,7 +72,7 @@ class Subsets:
         """Fewer formulas if the columns run out, and the mean alone if none varies."""
         if not self.is_exact:
             formulas = _by_forward_selection(design, self.largest)
-        elif design.flags:
+        elif design.followers:
             formulas = _by_enumeration(design, self.largest)
         else:
             formulas, _ = bounding.least_rss(design.triangle, self.largest, 1)

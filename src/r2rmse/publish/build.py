@@ -22,7 +22,7 @@ from r2rmse.data import nhanes
 from r2rmse.data.sources import checksum
 from r2rmse.errors import RunError
 from r2rmse.locations import SOURCES
-from r2rmse.parameters import RUN_FORMAT, Parameters
+from r2rmse.parameters import BUILDING, RUN_FORMAT, Parameters
 from r2rmse.publish.execute import APPENDIX, execute, sources, tagged
 from r2rmse.publish.folders import staged
 from r2rmse.publish.privacy import drop_figure_data, publishable, tell_the_author
@@ -34,7 +34,7 @@ PACKAGES = ("r2rmse", "numpy", "pandas", "scipy", "statsmodels", "plotnine", "pa
 def run_record(study: Study, data_checksum: str, out: Path) -> str:
     """The text of run.json. The path of a data file is relative to it."""
     parameters, split = study.parameters, study.split
-    values = parameters.model_dump(mode="json")
+    values = parameters.model_dump(mode="json", include=set(BUILDING))
     if parameters.file:
         try:
             values["data"] = Path(os.path.relpath(parameters.file.absolute(), out.resolve())).as_posix()

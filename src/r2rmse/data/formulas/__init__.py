@@ -8,7 +8,18 @@ not imported here, since formulaic is slow to load and plain columns do not need
 
 from r2rmse.data.formulas.names import Names
 from r2rmse.data.formulas.syntax import quoted
-from r2rmse.data.formulas.terms import columns_named, parse, spell_out
+from r2rmse.data.formulas.terms import columns_named, parse, scale_of, spell_out
 from r2rmse.data.formulas.variables import Term, Variable, plain, variables_in
 
-__all__ = ["Names", "Term", "Variable", "columns_named", "parse", "plain", "quoted", "spell_out", "variables_in"]
+__all__ = [
+    "Names",
+    "Term",
+    "Variable",
+    "columns_named",
+    "parse",
+    "plain",
+    "quoted",
+    "scale_of",
+    "spell_out",
+    "variables_in",
+]

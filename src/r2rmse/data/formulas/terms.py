@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterable
 from itertools import chain
 
 from r2rmse import limits
+from r2rmse.data.formulas.allowed import usual_name
 from r2rmse.data.formulas.expressions import Applied, checked
 from r2rmse.data.formulas.names import Names, Source
 from r2rmse.data.formulas.syntax import COMPARISONS, INFIX, Call, Constant, Dot, Name, Node, read, unbracketed
@@ -12,6 +13,7 @@ from r2rmse.errors import InputError
 
 #: Distinct terms in the order of their first mention. The key makes a:b the same term as b:a.
 Terms = dict[frozenset[Variable], Term]
+SCALES = ("log", "sqrt")
 CROSSINGS = (":", "*", "/", "%in%")
 #: Terms may be crossed and then taken away, so a part of a formula may be larger than the whole.
 MOST_ON_THE_WAY = 10 * limits.FEATURES
@@ -57,14 +59,34 @@ def spell_out(terms: Iterable[Term]) -> str:
     return " + ".join(":".join(variable.spelling for variable in term) for term in terms) or "1"
 
 
+def _left_side(tree: Call) -> tuple[str, Node]:
+    """The scale that a formula with two sides asks for, and what it puts on that scale."""
+    left = unbracketed(tree.arguments[0])
+    if isinstance(left, Call) and usual_name(left.function) in SCALES and len(left.arguments) == 1:
+        return usual_name(left.function), unbracketed(left.arguments[0])
+    return "own", left
+
+
+def scale_of(text: str) -> str:
+    """The scale on which a valid formula fits the target.
+
+    >>> scale_of("log(y) ~ a"), scale_of("log(a)")
+    ('log', 'own')
+    """
+    tree = read(text)
+    return _left_side(tree)[0] if isinstance(tree, Call) and _is_one_of(tree, ["~"]) else "own"
+
+
 def _right_side(tree: Node, target: str, names: Names) -> Node:
     if not (isinstance(tree, Call) and tree.function == "~"):
         return tree
     if len(tree.arguments) == 2:
-        left = unbracketed(tree.arguments[0])
+        _, left = _left_side(tree)
         source = names.find(left.text) if isinstance(left, Name) else None
         if source is None or source.column != target:
-            raise InputError(f"The left side must be the target, {target!r}, so that errors are comparable.")
+            raise InputError(
+                f"The left side must be the target, {target!r}, or its log() or sqrt(), so that errors are comparable."
+            )
     return tree.arguments[-1]
 
 
