@@ -288,7 +288,6 @@ def test_a_column_taken_away_costs_no_rows(table):
 )
 def test_the_model_spec_keeps_what_it_learnt(tidy, formula):
     [(variable,)] = parse(formula, "y", Names(tidy, []), list)
-    learnt = compute(variable, tidy, shiftable=False)
-    few = pd.DataFrame({placeholder: tidy[column].head(3) for placeholder, column in learnt.inputs.items()})
-    again = learnt.spec.get_model_matrix(few, context=learnt.context)
-    np.testing.assert_allclose(again, np.column_stack(learnt.columns)[:3], atol=1e-12)
+    columns, states = compute(variable, tidy, shiftable=False)
+    again, _ = compute(variable, tidy.head(3), False, states)
+    np.testing.assert_allclose(again, np.array(columns)[:, :3], atol=1e-12)

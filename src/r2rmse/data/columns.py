@@ -15,6 +15,7 @@ from r2rmse.data.levels import level_name, level_numbers
 from r2rmse.errors import InputError, listing, option
 from r2rmse.kernels.arrays import Array
 
+DATE = "a date, as days since 1970"
 UNUSED = "no formula uses it"
 _UNNAMED = re.compile(r"Unnamed: \d+")
 _IDENTIFIER = re.compile(r"(?i:(^|[\W_])(p?id|key|no|number|index|seqn)\.?)$|[a-z](ID|Id)$")
@@ -196,7 +197,7 @@ def classify(column: pd.Series, categorical: bool, forced: bool, keeps_gaps: boo
             require_no_stray_words(column)
         return Column("categorical", "", gaps)
     require_finite(column)
-    return Column("numeric", {"M": "a date, as days since 1970", "m": "in seconds"}.get(column.dtype.kind, ""), gaps)
+    return Column("numeric", {"M": DATE, "m": "in seconds"}.get(column.dtype.kind, ""), gaps)
 
 
 def resolve(given: Collection[str], known: Collection[str]) -> list[str]:

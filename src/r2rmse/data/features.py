@@ -1,11 +1,11 @@
 """From the terms of formulas to named numeric columns."""
 
-from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass, field, replace
-from functools import partial, reduce
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from functools import reduce
 from itertools import product
 from math import prod
-from typing import TYPE_CHECKING
+from typing import Literal
 
 import numpy as np
 import pandas as pd
@@ -17,13 +17,11 @@ from r2rmse.data.formulas.allowed import AS_FACTOR
 from r2rmse.data.formulas.expressions import is_logical
 from r2rmse.data.formulas.margins import Margins
 from r2rmse.data.formulas.names import Source
+from r2rmse.data.formulas.operations import State
 from r2rmse.data.gaps import MISSING, filled
 from r2rmse.data.levels import level_name
 from r2rmse.errors import InputError, option
 from r2rmse.kernels.arrays import Array
-
-if TYPE_CHECKING:
-    from r2rmse.data.formulas.spec import Computed
 
 #: A column or an expression, and a level if it is a dummy.
 Part = tuple[str, str | None]
@@ -37,7 +35,7 @@ class Learnt:
 
     fills: dict[str, float | str] = field(default_factory=dict)  #: what stands in for each column's gaps
     levels: dict[str, list[str]] = field(default_factory=dict)
-    specs: dict[tuple[Variable, bool], "Computed"] = field(default_factory=dict)  #: centres, knots and the like
+    states: dict[tuple[Variable, bool], list[State]] = field(default_factory=dict)  #: centres, knots and the like
 
 
 class Columns:
@@ -70,30 +68,41 @@ class Columns:
 
         key = variable, shiftable
         if key not in self._computed:
-            found = compute(variable, self.rows, shiftable, self.learnt.specs.get(key))
-            self._computed[key] = found.columns
-            self.learnt.specs.setdefault(key, replace(found, columns=[]))
+            self._computed[key], states = compute(variable, self.rows, shiftable, self.learnt.states.get(key))
+            self.learnt.states.setdefault(key, states)
         return self._computed[key]
 
 
-def _number(name: str, columns: Columns) -> Array:
-    return columns.rows[name].to_numpy()
+@dataclass(frozen=True)
+class Lookup:
+    """Where one column of numbers comes from. It is plain data, so that it can be saved."""
 
+    kind: Literal["number", "gap", "level", "expression", "expression level"]
+    of: str | Variable  #: a column for the first three kinds, and a variable for the others
+    position: int = 0  #: of the level, or among the expression's columns
+    shiftable: bool = False
 
-def _is_gap(name: str, columns: Columns) -> Array:
-    return columns.with_gaps[name].isna().to_numpy()
+    @property
+    def columns(self) -> list[str]:
+        """The table's columns that it reads."""
+        return [self.of] if isinstance(self.of, str) else [source.column for source in self.of.sources]
 
+    @property
+    def is_of_factor(self) -> bool:
+        """Whether it is the dummy of a level, as opposed to a number or a comparison."""
+        return self.of.function in AS_FACTOR if isinstance(self.of, Variable) else self.kind == "level"
 
-def _has_level(name: str, position: int, columns: Columns) -> Array:
-    return columns.positions(name) == position
-
-
-def _expression(variable: Variable, shiftable: bool, number: int, columns: Columns) -> Array:
-    return columns.computed(variable, shiftable)[number]
-
-
-def _expression_is(variable: Variable, position: int, columns: Columns) -> Array:
-    return columns.computed(variable)[0] == position
+    def values(self, columns: Columns) -> Array:
+        """For each of some rows."""
+        if isinstance(self.of, Variable):
+            if self.kind == "expression":
+                return columns.computed(self.of, self.shiftable)[self.position]
+            return columns.computed(self.of)[0] == self.position
+        if self.kind == "level":
+            return columns.positions(self.of) == self.position
+        if self.kind == "gap":
+            return columns.with_gaps[self.of].isna().to_numpy()
+        return columns.rows[self.of].to_numpy()
 
 
 @dataclass(frozen=True)
@@ -103,17 +112,22 @@ class _Piece:
     name: str
     part: Part
     identity: tuple[object, ...]  #: names cannot tell the term log(a) from a column that is called log(a)
-    values: Callable[[Columns], Array]
+    lookup: Lookup
 
 
 @dataclass(frozen=True)
 class Feature:
-    """One design column: the product of ``pieces``. It belongs to the term ``predictor``."""
+    """One design column: the product of ``lookups``. It belongs to the term ``predictor``."""
 
     predictor: str
     parts: tuple[Part, ...]
-    pieces: tuple[_Piece, ...] = field(compare=False, repr=False)
+    lookups: tuple[Lookup, ...] = field(compare=False, repr=False)
     is_flag: bool = False  #: whether it marks the rows in which the number ``predictor`` was filled
+
+    @property
+    def columns(self) -> set[str]:
+        """The table's columns that it reads."""
+        return {name for lookup in self.lookups for name in lookup.columns}
 
     @property
     def is_dummy(self) -> bool:
@@ -134,8 +148,8 @@ def evaluate(features: dict[str, Feature], columns: Columns, target: str | None)
     values = np.empty((len(names), len(rows)))
     for line, (name, feature) in zip(values, features.items()):
         with np.errstate(all="ignore"):
-            line[:] = reduce(np.multiply, (piece.values(columns) for piece in feature.pieces))
-        if len(feature.pieces) > 1 and not np.isfinite(line).all():
+            line[:] = reduce(np.multiply, (lookup.values(columns) for lookup in feature.lookups))
+        if len(feature.lookups) > 1 and not np.isfinite(line).all():
             raise InputError(f"The product {name} is too large to hold. Rescale its columns.")
     if target is not None:
         values[-1] = rows[target]
@@ -151,25 +165,27 @@ class Encoder:
         self.codes = codes
         self._pieces: dict[tuple[Variable, bool], list[_Piece]] = {}
 
-    def _dummy(self, name: str, spelling: str, level: str, number: int, values: Callable[[Columns], Array]) -> _Piece:
+    def _dummy(self, name: str, spelling: str, level: str, number: int, lookup: Lookup) -> _Piece:
         ending = number + 1 if self.codes else level
-        return _Piece(f"{name}.{ending}", (name, level), (spelling, level), values)
+        return _Piece(f"{name}.{ending}", (name, level), (spelling, level), lookup)
 
     def _dummies_of_column(self, name: str, only: str | None = None) -> list[_Piece]:
         """The dummy of each level that occurs, or of ``only`` one."""
         positions = self.columns.positions(name)
         levels = self.columns.learnt.levels[name]
         wanted = np.flatnonzero(np.bincount(positions)).tolist() if only is None else [levels.index(only)]
-        return [self._dummy(name, quoted(name), levels[i], i, partial(_has_level, name, i)) for i in wanted]
+        return [self._dummy(name, quoted(name), levels[i], i, Lookup("level", name, i)) for i in wanted]
 
     def _dummies_of_expression(self, variable: Variable) -> list[_Piece]:
         levels = ["FALSE", "TRUE"]
         if variable.function in AS_FACTOR:
             self.columns.computed(variable)
-            levels = self.columns.learnt.specs[variable, False].levels
+            levels = [
+                level for state in self.columns.learnt.states[variable, False] for level in state.get("levels", [])
+            ]
         name = variable.label(self.codes)
         return [
-            self._dummy(name, variable.spelling, level, i, partial(_expression_is, variable, i))
+            self._dummy(name, variable.spelling, level, i, Lookup("expression level", variable, i))
             for i, level in enumerate(levels)
         ]
 
@@ -177,7 +193,7 @@ class Encoder:
         label, width = variable.label(self.codes), variable.width
         names = [label] if width == 1 else [f"{label}.{i + 1}" for i in range(width)]
         return [
-            _Piece(name, (name, None), (variable.spelling, i, shiftable), partial(_expression, variable, shiftable, i))
+            _Piece(name, (name, None), (variable.spelling, i, shiftable), Lookup("expression", variable, i, shiftable))
             for i, name in enumerate(names)
         ]
 
@@ -192,7 +208,7 @@ class Encoder:
         source = variable.expression
         if isinstance(source, Source) and source.level is None and is_number(self.rows[source.column]):
             name = source.column
-            return [_Piece(name, (name, None), (variable.spelling,), partial(_number, name))]
+            return [_Piece(name, (name, None), (variable.spelling,), Lookup("number", name))]
         if isinstance(source, Source):
             return self._dummies_of_column(source.column, only=source.level)
         if variable.factor_of:
@@ -220,22 +236,23 @@ class Encoder:
             margin = ":".join(other.label(codes=False) for other in term if other != variable)
             raise InputError(f"Column {name!r} is an ordered factor. To cross it with {margin!r}, add that as a term.")
 
-    def _expand(self, terms: Sequence[Term]) -> Iterator[Feature]:
+    def _expand(self, terms: Sequence[Term]) -> Iterator[tuple[Feature, tuple[_Piece, ...]]]:
         margins = Margins(terms)
         for term in terms:
             predictor = ":".join(variable.label(self.codes) for variable in term)
             sides = [self._side(variable, term, margins) for variable in term]
             _require_size(min(prod(map(len, sides)), 10**18), len(self.rows))
             for pieces in product(*sides):
-                yield Feature(predictor, tuple(piece.part for piece in pieces), pieces)
+                parts = tuple(piece.part for piece in pieces)
+                yield Feature(predictor, parts, tuple(piece.lookup for piece in pieces)), pieces
             yield from self._flags(term)
 
-    def _flags(self, term: Term) -> Iterator[Feature]:
+    def _flags(self, term: Term) -> Iterator[tuple[Feature, tuple[_Piece, ...]]]:
         """The flag of each number in a term whose gaps were filled."""
         for name in dict.fromkeys(source.column for variable in term for source in variable.sources):
             if isinstance(self.columns.learnt.fills.get(name), float):
-                piece = _Piece(f"{name}.{MISSING}", (name, MISSING), ("flag", name, None, None), partial(_is_gap, name))
-                yield Feature(name, (piece.part,), (piece,), is_flag=True)
+                piece = _Piece(f"{name}.{MISSING}", (name, MISSING), ("flag", name, None, None), Lookup("gap", name))
+                yield Feature(name, (piece.part,), (piece.lookup,), is_flag=True), (piece,)
 
     def features(self, models: Sequence[Sequence[Term]]) -> tuple[dict[str, Feature], list[list[str]]]:
         """The columns that any model needs, by name; and the names in each model."""
@@ -246,10 +263,10 @@ class Encoder:
         formulas = []
         for terms in models:
             formula = []
-            for feature in self._expand(terms):
-                identity = frozenset(piece.identity for piece in feature.pieces)
+            for feature, pieces in self._expand(terms):
+                identity = frozenset(piece.identity for piece in pieces)
                 if identity not in names:
-                    name = ":".join(piece.name for piece in feature.pieces)
+                    name = ":".join(piece.name for piece in pieces)
                     # A dummy x.2 gives way to a real column of that name.
                     while name in features or (name in self.rows and identity != {(quoted(name),)}):
                         name += "_"

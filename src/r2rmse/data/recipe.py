@@ -13,6 +13,8 @@ from r2rmse.errors import require_known
 
 def _as_category(column: pd.Series, learnt: pd.CategoricalDtype) -> pd.Series:
     """With the learnt levels in their order, and after them any new ones."""
+    if column.dtype == learnt and column.cat.categories.equals(learnt.categories):
+        return column
     names = {level: level for level in learnt.categories}
     for value in column.dropna().unique():
         names.setdefault(value, level_name(value))
@@ -63,6 +65,27 @@ class Recipe:
         """From the place of each flag among the features to that of its number, or to its own if that is absent."""
         places = {name: i for i, name in enumerate(self.features)}
         return {places[flag]: places.get(number, places[flag]) for number, flag in self.flags.items()}
+
+    @property
+    def factor_positions(self) -> list[list[int]]:
+        """The places among the features of the dummies of each category."""
+        places = {name: i for i, name in enumerate(self.features)}
+        groups = self.groups
+        return [[places[dummy] for dummy in groups[name]] for name in self.categories if name in groups]
+
+    def only(self, names: Iterable[str]) -> "Recipe":
+        """The recipe for some of the features, which knows no other column."""
+        features = {name: self.features[name] for name in names}
+        used = {column for feature in features.values() for column in feature.columns}
+        variables = {lookup.of for feature in features.values() for lookup in feature.lookups}
+        learnt = Learnt(
+            fills={name: fill for name, fill in self.learnt.fills.items() if name in used},
+            levels={name: levels for name, levels in self.learnt.levels.items() if name in used},
+            states={key: states for key, states in self.learnt.states.items() if key[0] in variables},
+        )
+        columns = {name: column for name, column in self.columns.items() if name in used}
+        categories = {name: dtype for name, dtype in self.categories.items() if name in used}
+        return Recipe(self.target, columns, features, [], categories, learnt)
 
     def with_flags(self, terms: Iterable[str]) -> list[str]:
         """Some terms, each followed by its flag if it has one."""

@@ -204,10 +204,10 @@ def centred(x: Any, *, _state: State) -> Array:
 
 
 def level_numbers(x: Any, *, _state: State) -> Array:
-    """``factor`` of an expression: the position of each row's value among the levels."""
+    """``factor`` of an expression: the position of each row's value among the levels, and -1 for a new one."""
     distinct, positions = np.unique(defined(x), return_inverse=True)
     limits.require_within(len(distinct), limits.LEVELS, "levels", "Round the values, or use them as numbers.")
     names = [level_name(float(f"{value:.15g}")) for value in distinct]  # R tells levels apart by 15 digits
     levels = _state.setdefault("levels", list(dict.fromkeys(names)))
     numbered = {level: number for number, level in enumerate(levels)}
-    return numbers([numbered.get(name, np.nan) for name in names])[positions]
+    return numbers([numbered.get(name, -1) for name in names])[positions]

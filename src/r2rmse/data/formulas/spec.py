@@ -6,7 +6,6 @@ only brackets, our own parameter names and numbered placeholders: no text from a
 
 import inspect
 from collections.abc import Callable
-from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -19,37 +18,25 @@ from formulaic.utils.stateful_transforms import stateful_transform
 from r2rmse.data.formulas import allowed
 from r2rmse.data.formulas.expressions import COUNTS, SWITCHES, Expression
 from r2rmse.data.formulas.names import Source
-from r2rmse.data.formulas.operations import defined
+from r2rmse.data.formulas.operations import State, defined
 from r2rmse.data.formulas.syntax import Constant
 from r2rmse.data.formulas.variables import Variable
 from r2rmse.errors import InputError
 from r2rmse.kernels.arrays import Array
 
 
-@dataclass(frozen=True)
-class Computed:
-    """A variable's values on some rows, and the spec that would give them on others."""
+def compute(
+    variable: Variable, rows: pd.DataFrame, shiftable: bool, states: list[State] | None = None
+) -> tuple[list[Array], list[State]]:
+    """A variable's columns on these rows, and what each of its calls learnt from them, unless ``states`` has that.
 
-    columns: list[Array]  #: for a factor, the position of each row's level
-    spec: ModelSpec
-    context: dict[str, Any]  #: the functions and constants behind the spec's placeholders
-    inputs: dict[str, str]  #: the column behind each of its other placeholders
-
-    @property
-    def levels(self) -> list[str]:
-        """The levels, if the variable is a factor."""
-        return [level for state in self.spec.transform_state.values() for level in state.get("levels", [])]
-
-
-def compute(variable: Variable, rows: pd.DataFrame, shiftable: bool, learnt: Computed | None = None) -> Computed:
-    """Work out a variable on these rows, learning from them unless it is already ``learnt``.
-
-    See ``bases.poly`` for ``shiftable``.
+    A factor's one column is the position of each row's level. See ``bases.poly`` for ``shiftable``.
     """
     writer = _Writer(shiftable)
     code = writer.call(defined, [writer.code(variable.expression)])
     formula = SimpleFormula([Term([Factor(code, eval_method="python")])])
-    spec = learnt.spec if learnt else ModelSpec(formula, na_action="ignore", output="pandas")
+    learnt = dict(zip(writer.learners, states or []))
+    spec = ModelSpec(formula, na_action="ignore", output="pandas", transform_state=learnt)
     data = pd.DataFrame({placeholder: rows[column] for placeholder, column in writer.inputs.items()}, copy=False)
     try:
         with np.errstate(all="ignore"):  # `defined` reports values that are not finite
@@ -61,7 +48,7 @@ def compute(variable: Variable, rows: pd.DataFrame, shiftable: bool, learnt: Com
             raise error.__cause__ from None
         raise
     columns = [column.to_numpy() for _, column in matrix.items()]
-    return Computed(columns, matrix.model_spec, writer.context, writer.inputs)
+    return columns, [matrix.model_spec.transform_state[call] for call in writer.learners]
 
 
 def _column(values: pd.Series, name: str, level: str | None) -> Any:
@@ -76,6 +63,7 @@ class _Writer:
         self.shiftable = shiftable
         self.context: dict[str, Any] = {}
         self.inputs: dict[str, str] = {}
+        self.learners: list[str] = []  #: the calls that learn from the rows, innermost first
 
     def placeholder(self, value: Any) -> str:
         name = f"_{len(self.context)}"
@@ -83,9 +71,12 @@ class _Writer:
         return name
 
     def call(self, function: Callable[..., Any], arguments: list[str]) -> str:
-        if "_state" in inspect.signature(function).parameters:
-            function = stateful_transform(function)
-        return f"{self.placeholder(function)}({', '.join(arguments)})"
+        learns = "_state" in inspect.signature(function).parameters
+        name = self.placeholder(stateful_transform(function) if learns else function)
+        call = f"{name}({', '.join(arguments)})"
+        if learns:
+            self.learners.append(call)
+        return call
 
     def code(self, expression: Expression) -> str:
         if isinstance(expression, Constant):
