@@ -3,6 +3,8 @@
 import numpy as np
 import pandas as pd
 
+from r2rmse.data.encoding import Prepared
+
 FEWEST_SHOWN = 5
 
 
@@ -20,6 +22,25 @@ def rare_levels(rows: pd.DataFrame) -> dict[tuple[str, str], str]:
     return found
 
 
+def rare_parts(prepared: Prepared) -> dict[tuple[str, str], str]:
+    """The same for every level that a design's features name."""
+    found = rare_levels(prepared.rows)
+    # A formula can also make a category, of numbers. Each of its levels has at least the rows of its dummies.
+    categories = prepared.table.select_dtypes("category").columns
+    rows: dict[tuple[str, str], int] = {}
+    for name, feature in prepared.recipe.features.items():
+        for source, level in feature.parts:
+            if level is not None and source not in categories and not feature.is_flag:
+                in_dummy = int(np.count_nonzero(prepared.design[name]))
+                rows[source, level] = max(rows.get((source, level), 0), in_dummy)
+    return found | {part: "a rare value" for part in rows if rows[part] < FEWEST_SHOWN}
+
+
+def singles_out(feature: pd.Series) -> bool:
+    """Whether a feature sets so few rows apart that its coefficient would describe them."""
+    return bool(len(feature) - feature.value_counts().max() < FEWEST_SHOWN)
+
+
 def pool_small(groups: pd.Series) -> pd.Series:
     """Merge the smallest groups until none is too small to show.
 
@@ -34,15 +55,16 @@ def pool_small(groups: pd.Series) -> pd.Series:
     return groups.mask(groups.isin(merged), "all other rows" if len(merged) < len(sizes) else "all rows")
 
 
-def averaged(points: pd.DataFrame, along: str) -> pd.DataFrame:
-    """Means of at least five neighbours ``along`` one column, in place of single rows.
+def averaged(points: pd.DataFrame, along: str, rows: int = FEWEST_SHOWN) -> pd.DataFrame:
+    """Means of so many ``rows``, and at least five, that are neighbours ``along`` one column.
 
     >>> averaged(pd.DataFrame({"x": range(11)}), "x").x.tolist()
     [2.0, 7.5]
     """
-    count = len(points) // FEWEST_SHOWN
+    rows = max(rows, FEWEST_SHOWN)
+    count = len(points) // rows
     if not count:
         return points.head(0)
     in_order = points.sort_values(along, kind="stable")
-    neighbours = np.minimum(np.arange(len(points)) // FEWEST_SHOWN, count - 1)
+    neighbours = np.minimum(np.arange(len(points)) // rows, count - 1)
     return in_order.groupby(neighbours).mean()

@@ -87,10 +87,15 @@ def load(
     (5265, 9)
     """
     options = Options(missing, decimal, categorical, checked_encoding(encoding), sheet, checked_delimiter(delimiter))
+    return load_with(source, options)
+
+
+def load_with(source: str | Path, options: Options) -> pd.DataFrame:
+    """`load`, with options that have been checked."""
     if source in NAMED_TABLES:
         table = nhanes.nhanes_2017() if source == "nhanes-2017" else nhanes.nhanes_2015()
         table.attrs[_NAMED] = source
-        return options.tidy(table) if missing else table
+        return options.tidy(table) if options.missing or options.copies else table
     path = Path(source).expanduser()
     try:
         _require_file(path, source)

@@ -5,7 +5,6 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
-import numpy as np
 import pandas as pd
 
 from r2rmse.analysis.study import Study
@@ -32,24 +31,11 @@ class Words:
     @cached_property
     def rare_levels(self) -> dict[tuple[str, str], str]:
         """A stand-in for each (column, level) of a user's table that has too few rows to be named."""
-        if not self._is_users:
-            return {}
-        prepared = self.study.prepared
-        found = privacy.rare_levels(prepared.rows)
-        # A formula can also make a category, of numbers. Each of its levels has at least the rows of its dummies.
-        categories = prepared.table.select_dtypes("category").columns
-        rows: dict[tuple[str, str], int] = {}
-        for name, feature in prepared.recipe.features.items():
-            for source, level in feature.parts:
-                if level is not None and source not in categories and not feature.is_flag:
-                    in_dummy = int(np.count_nonzero(prepared.design[name]))
-                    rows[source, level] = max(rows.get((source, level), 0), in_dummy)
-        return found | {part: "a rare value" for part in rows if rows[part] < privacy.FEWEST_SHOWN}
+        return privacy.rare_parts(self.study.prepared) if self._is_users else {}
 
     def is_rare(self, column: pd.Series) -> bool:
         """Whether a feature of a user's table singles out so few rows that its coefficient would describe them."""
-        others = len(column) - column.value_counts().max()
-        return self._is_users and bool(others < privacy.FEWEST_SHOWN)
+        return self._is_users and privacy.singles_out(column)
 
     def entry(self, column: str) -> dict[str, Any]:
         """What the codebook says of a column; nothing for a user's file."""

@@ -2,11 +2,12 @@
 
 from collections import Counter
 from collections.abc import Sequence
+from itertools import zip_longest
 from typing import Any
 
 import pandas as pd
 
-from r2rmse.data.cells import MISSING, numberlike
+from r2rmse.data.cells import MISSING, column_name, numberlike
 from r2rmse.data.read.options import Options
 from r2rmse.errors import InputError, listing
 
@@ -37,12 +38,21 @@ def _names_groups(rows: Sequence[Sequence[Any]]) -> bool:
     return is_fuller and _is_names(rows[1]) and not any(is_words(row) for row in rows[2:])
 
 
-def header_row(rows: Sequence[Sequence[Any]]) -> int:
-    """The first row that spans the table. Titles and notes above it fill fewer cells.
+def row_with(names: Sequence[str] | None, rows: Sequence[Sequence[Any]]) -> int | None:
+    """The first row that holds all of some names."""
+    if not names:
+        return None
+    return next((i for i, row in enumerate(rows) if set(names) <= set(map(column_name, row))), None)
+
+
+def header_row(rows: Sequence[Sequence[Any]], expected: Sequence[str] | None = None) -> int:
+    """The row with the ``expected`` names, or else the first that spans the table. Titles above it fill fewer cells.
 
     >>> header_row([["Sales", "", ""], [], ["", "x", "y"], [1, 2, 3], [2, 4, 5]])
     2
     """
+    if (named := row_with(expected, rows)) is not None:
+        return named
     filled = [filled_cells(row) for row in rows]
     if not any(len(cells) > 1 for cells in filled):
         raise InputError("It does not hold a table: two columns are needed.")
@@ -75,7 +85,9 @@ def named_table(body: pd.DataFrame, header: Sequence[Any], options: Options, usu
         raise InputError(f"Its first row holds numbers ({listing(names, 3)}), not names. Add a header row.")
     table = options.tidy(body.set_axis(names, axis=1), usual, typed=False)
     present = table.notna()
-    wanted = [bool(name) or used for name, used in zip(names, present.any())]
+    wanted = [bool(name) or used for name, used in zip_longest(names, present.any(), fillvalue="a copy")]
+    if options.expected is not None:  # each row gets a prediction, so that they line up with the file
+        return table.loc[:, wanted]
     written = present.any(axis=1)
     if not written.all():  # a row of NA is a row; a row of blanks is not
         written[~written] = [bool(filled_cells(row)) for row in body[~written].to_numpy()]

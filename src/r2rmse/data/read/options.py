@@ -8,7 +8,7 @@ import pandas as pd
 
 from r2rmse.data import cells
 from r2rmse.data.columns import resolve
-from r2rmse.errors import InputError, option
+from r2rmse.errors import InputError, option, require_known
 
 _DELIMITER_NAMES = {"tab": "\t", "\\t": "\t", "space": " "}
 
@@ -23,13 +23,25 @@ class Options:
     encoding: str | None = None
     sheet: str | None = None
     delimiter: str | None = None
+    expected: Sequence[str] | None = None  #: the columns that a model needs, if these are rows for it to predict
+    copies: Sequence[str] = ()  #: columns that are also wanted just as they are written, under `copy_name`
 
     def tidy(self, table: pd.DataFrame, usual: str | None = ".", typed: bool = True) -> pd.DataFrame:
         """`cells.tidy` under these options."""
         missing = [self.missing] if isinstance(self.missing, str) else self.missing
         given = [self.categorical] if isinstance(self.categorical, str) else self.categorical
-        categorical = resolve(given, [cells.column_name(name) for name in table.columns])
-        return cells.tidy(table, missing, self.decimal, usual, typed, categorical)
+        names = [cells.column_name(name) for name in table.columns]
+        tidy = cells.tidy(table, missing, self.decimal, usual, typed, resolve(given, names))
+        copies = resolve(self.copies, tidy.columns)
+        require_known("column", copies, tidy.columns)
+        for name in copies:
+            tidy[copy_name(name)] = table.iloc[:, tidy.columns.get_loc(name)]
+        return tidy
+
+
+def copy_name(name: str) -> str:
+    """A name that no tidy column has, since theirs never start with a space."""
+    return f" {name}"
 
 
 def checked_delimiter(given: str | None) -> str | None:

@@ -17,7 +17,7 @@ from r2rmse.data.levels import level_name
 from r2rmse.data.read import sheet_xml
 from r2rmse.data.read.archives import Content, all_bytes, opened, require_small_archive
 from r2rmse.data.read.damage import misnamed, parsing
-from r2rmse.data.read.grids import SAMPLE_ROWS, filled_cells, header_row, is_words, named_table
+from r2rmse.data.read.grids import SAMPLE_ROWS, filled_cells, header_row, is_words, named_table, row_with
 from r2rmse.data.read.options import Options
 from r2rmse.errors import InputError, listing, option, require_known
 
@@ -105,9 +105,9 @@ def _group_names(sheet: _Sheet, place: int) -> dict[int, str]:
     }
 
 
-def _header(sheet: _Sheet) -> tuple[int, list[str]]:
+def _header(sheet: _Sheet, options: Options) -> tuple[int, list[str]]:
     """The last row of the header, and the names. A name that recurs takes that of the group above it."""
-    start = header_row(sheet.rows[:SAMPLE_ROWS])
+    start = header_row(sheet.rows[:SAMPLE_ROWS], options.expected)
     while start + 2 < len(sheet.rows):
         below = sheet.rows[start + 1]
         groups = _group_names(sheet, start)
@@ -157,7 +157,7 @@ def _table(sheet: _Sheet, options: Options) -> pd.DataFrame:
     _fill_merged_rows(sheet)
     if sheet.uncalculated and not any(len(filled_cells(row)) > 1 for row in sheet.rows[1:SAMPLE_ROWS]):
         _require_calculated(sheet, 0)
-    start, names = _header(sheet)
+    start, names = _header(sheet, options)
     _require_calculated(sheet, start)
     # A row whose only cells lie to the right of the table is a note.
     width = max(filled_cells(names)) + 1
@@ -196,7 +196,7 @@ def read_workbook(content: Content, options: Options) -> pd.DataFrame:
         short = []
         for name in visible:
             sheet = _read_sheet(book, archive, name)
-            if sheet.holds_a_table:
+            if sheet.holds_a_table or row_with(options.expected, sheet.rows[:SAMPLE_ROWS]) is not None:
                 break
             short.append(sheet)
         else:

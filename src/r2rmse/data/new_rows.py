@@ -1,0 +1,148 @@
+"""Rows to predict, as people have them: made to look like the training rows, with a record of what differed."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from r2rmse.data.cells import numberlike
+from r2rmse.data.columns import DATE, as_numbers, is_number, require_finite
+from r2rmse.data.encoding import Prepared
+from r2rmse.data.formulas.names import find_level
+from r2rmse.data.gaps import fill_for
+from r2rmse.data.levels import level_name, level_numbers, with_levels
+from r2rmse.data.recipe import Recipe
+from r2rmse.errors import InputError, listing, nearest, option
+from r2rmse.kernels.arrays import Array
+
+#: A value is far outside the training range if it is beyond it by this share of the range.
+FAR = 0.25
+
+
+@dataclass(frozen=True)
+class Number:
+    """What training saw of a numeric column."""
+
+    mean: float
+    low: float
+    high: float
+    is_date: bool
+
+
+@dataclass(frozen=True)
+class Surprise:
+    """Some rows in which a column holds what training never saw: a ``gap``, a new ``level`` or a ``far`` value."""
+
+    kind: str
+    column: str
+    rows: Array  #: their positions
+    levels: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
+class Seen:
+    """What training saw of the columns that a recipe reads."""
+
+    numbers: dict[str, Number]
+    levels: dict[str, list[str]]  #: those that occurred, with the baseline first
+
+    @classmethod
+    def of(cls, prepared: Prepared, recipe: Recipe) -> "Seen":
+        """From the rows in use."""
+        numbers, levels, rows = {}, {}, prepared.rows
+        for name in recipe.predictors:
+            column = rows[name]
+            if name in recipe.categories:
+                counts = column.value_counts(sort=False)
+                levels[name] = [str(level) for level in counts.index[counts > 0]]
+            else:
+                mean = float(fill_for(column))
+                low, high = (column.min(), column.max()) if column.count() else (mean, mean)
+                numbers[name] = Number(mean, float(low), float(high), recipe.columns[name].note.startswith(DATE))
+        return cls(numbers, levels)
+
+
+def _as_training_numbers(column: pd.Series, number: Number) -> pd.Series:
+    """Refuse words, and dates in place of numbers or the other way round."""
+    if not column.count():
+        return pd.Series(np.nan, column.index, name=column.name)
+    held = listing(column.dropna().head(1000).unique(), 3)
+    if number.is_date and column.dtype.kind != "M":
+        raise InputError(f"Column {column.name!r} held dates in training, but here {held}. Write them as 2024-12-31.")
+    if column.dtype.kind == "M" and not number.is_date:
+        raise InputError(f"Column {column.name!r} held numbers in training, but here it holds dates.")
+    is_coded = isinstance(column.dtype, pd.CategoricalDtype) and level_numbers(column) is not None
+    if not is_number(column) and not is_coded:
+        text = pd.Series(column.dropna().unique(), dtype="str")
+        if not text.str.fullmatch("[0-9]+").all():
+            words = text[~numberlike(text)]
+            raise InputError(
+                f"Column {column.name!r} held numbers in training, but here also {listing(words) or held}. "
+                f"Correct those cells, or name them with {option('missing')}."
+            )
+    require_finite(column)
+    return as_numbers(column)
+
+
+def _by_value(levels: Iterable[str]) -> dict[float, str]:
+    """The levels that are numbers, each a different one."""
+    numbers = pd.to_numeric(pd.Series({level: level for level in levels}, dtype="str"), errors="coerce").dropna()
+    return {value: str(level) for level, value in numbers.drop_duplicates(keep=False).items()}
+
+
+def _training_levels(column: pd.Series, levels: list[str]) -> dict[object, str | None]:
+    """The level that each value stands for. A spreadsheet may have turned ``007`` into 7, or ``north`` into North."""
+    found: dict[object, str | None] = {}
+    known, by_value = set(levels), _by_value(levels)
+    values = pd.Series(column.dropna().unique(), dtype=object)
+    names = [level_name(value) for value in values]
+    numbers = pd.to_numeric(pd.Series(names, dtype="str").str.replace(",", "."), errors="coerce")
+    for value, name, number in zip(values, names, numbers):
+        found[value] = name if name in known else find_level(name, levels) or by_value.get(number)
+    return found
+
+
+def _as_training_category(column: pd.Series, recipe: Recipe, seen: Seen) -> tuple[pd.Series, list[Surprise]]:
+    """A new level becomes the baseline, and so does a gap unless training had a level for gaps."""
+    name = str(column.name)
+    dtype, has_level_for_gaps = recipe.categories[name], bool(recipe.columns[name].filled)
+    levels = seen.levels[name]
+    baseline = levels[0] if levels else None
+    found = _training_levels(column, levels)
+    new = [value for value, level in found.items() if level is None]
+    surprises = [Surprise("level", name, np.flatnonzero(column.isin(new)), tuple(map(level_name, new)))] if new else []
+
+    names = {value: level or baseline for value, level in found.items()}
+    matched = with_levels(column, {value: level for value, level in names.items() if level is not None})
+    matched = matched.cat.set_categories(dtype.categories, ordered=dtype.ordered)
+    if matched.hasnans and not has_level_for_gaps:
+        surprises.append(Surprise("gap", name, np.flatnonzero(matched.isna())))
+        matched = matched.fillna(baseline)
+    return matched, surprises
+
+
+def like_training(table: pd.DataFrame, recipe: Recipe, seen: Seen) -> tuple[pd.DataFrame, list[Surprise]]:
+    """The columns that a recipe reads, from a tidy table, ready for ``recipe.apply``. No row is lost or moved."""
+    if absent := [name for name in recipe.predictors if name not in table.columns]:
+        others = [name for name in table.columns if name not in recipe.columns]
+        near = nearest(absent[0], others)
+        hint = f" Is {absent[0]!r} called {near!r} there?" if near else ""
+        raise InputError(f"The model needs {listing(absent, 20)}, which the new rows lack.{hint}")
+    columns, surprises = {}, []
+    for name in recipe.predictors:
+        if name in seen.levels:
+            columns[name], found = _as_training_category(table[name], recipe, seen)
+            surprises += found
+            continue
+        number = seen.numbers[name]
+        column = _as_training_numbers(table[name], number)
+        values, reach = column.to_numpy(), FAR * (number.high - number.low)
+        surprises.append(
+            Surprise("far", name, np.flatnonzero((values < number.low - reach) | (values > number.high + reach)))
+        )
+        if name not in recipe.learnt.fills:
+            surprises.append(Surprise("gap", name, np.flatnonzero(np.isnan(values))))
+            column = column.fillna(number.mean)
+        columns[name] = column
+    return pd.DataFrame(columns, table.index, copy=False), [each for each in surprises if len(each.rows)]
