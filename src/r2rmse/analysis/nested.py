@@ -1,0 +1,161 @@
+"""Fit the tuned families and their blend inside every training set, and score them on the rows held out."""
+
+from collections import defaultdict
+from collections.abc import Callable, Collection, Iterator
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from r2rmse.console import bar
+from r2rmse.kernels.arrays import Array, spaced
+from r2rmse.kernels.resamples import Resamples
+from r2rmse.models import blend, scales, selection
+from r2rmse.models.basis import Basis
+from r2rmse.models.curves import Curves
+from r2rmse.models.designs import Design
+from r2rmse.models.lasso import Lasso
+from r2rmse.models.members import Members
+from r2rmse.models.moments import Moments, Standard, Sums
+from r2rmse.models.ridge import Ridge
+from r2rmse.models.stepwise import LONGEST_PATH
+from r2rmse.models.tuned import TunedFamily
+from r2rmse.stats.nesting import Nest, Parting, nest
+
+#: At most this many rows of each fold inform the choice of settings and weights. All are scored.
+EVIDENCE_ROWS = 2000
+#: The first setting of the first path: no term at all.
+MEAN = 0
+
+
+@dataclass(frozen=True, eq=False)
+class Fold:
+    """Models that were made without some rows, and their predictions of those rows."""
+
+    rows: Array
+    moments: Moments  #: of the rows that they were made from
+    members: Members
+    weights: Array
+    predictions: Array  #: by (member, row)
+
+    @property
+    def blended(self) -> Array:
+        """The weighted mean of the members' predictions."""
+        return self.weights @ self.predictions
+
+
+@dataclass(frozen=True, eq=False)
+class Tuned:
+    """The families on all the rows, and how that whole procedure did in each split."""
+
+    moments: Moments
+    members: Members  #: each path at its best setting
+    weights: Array
+    folds: list[Fold]
+    by_mean: list[Array]  #: the predictions of each fold's training mean
+    by_size: Array  #: the holdout SSE of the subset search's plain formulas, by (split, scale, size)
+
+
+class Problem:
+    """One design, as the tuned families take it."""
+
+    def __init__(self, design: Design) -> None:
+        self.y = design.values[-1]
+        self.standard = Standard.of(design.values[:-1])
+        self.x = self.standard.place(design.values[:-1])
+        self.tried = scales.worth_trying(self.y)
+        on_scales = np.array([scales.onto(scale, self.y) for scale in self.tried])
+        self.of_targets = Standard.of(on_scales)
+        self.targets = self.of_targets.place(on_scales)
+        self.selection = selection.Selection(design.terms, min(len(design.terms), LONGEST_PATH))
+        self.curves = Curves.of(self.x, design.terms)
+
+    @cached_property
+    def families(self) -> list[TunedFamily]:
+        """Those that join the blend."""
+        return [self.selection, Ridge(), Lasso(), self.curves]
+
+    def fit_each(
+        self, cells: Array, training_sets: Collection[frozenset[int]]
+    ) -> Iterator[tuple[frozenset[int], Moments, Members]]:
+        """Every setting of every family on each training set.
+
+        Each set chooses its own bends and products. The rows are summed once, with all that any set chose.
+        """
+        plain = Sums(self.x, self.targets, cells)
+        bases = {training: self.curves.basis(plain.moments(training)) for training in training_sets}
+        sums = Sums(self.x, self.targets, cells, Basis.joined(bases.values()))
+        for training, basis in bases.items():
+            moments = sums.moments(training, basis)
+            paths = [path for family in self.families for path in family.fit(moments)]
+            yield training, moments, Members.of(paths, moments, self.tried, self.of_targets)
+
+
+@dataclass(frozen=True, eq=False)
+class _Evidence:
+    """Every setting's predictions of some held-out rows, on its own scale."""
+
+    fitted: Array
+    y: Array
+
+
+def _choose(members: Members, evidence: list[_Evidence]) -> blend.Choice:
+    fitted = np.concatenate([each.fitted for each in evidence], axis=1)
+    return blend.choose(members, fitted, np.concatenate([each.y for each in evidence]))
+
+
+class _Repeat:
+    """All the fits of one repeat. Those of the outer folds are kept, and of the others only their evidence."""
+
+    def __init__(self, problem: Problem, layout: Nest, advance: Callable[[float], object]) -> None:
+        self.problem, self.layout = problem, layout
+        self.everything = frozenset(np.unique(layout.cells).tolist())
+        scored_on: dict[frozenset[int], set[frozenset[int]]] = defaultdict(set, {self.everything: set()})
+        for outer, inner in layout.inner.items():
+            for parting in [outer, *inner]:
+                if parting.training & self.everything:
+                    scored_on[parting.training].add(parting.held)
+
+        kept = {self.everything, *(outer.training for outer in layout.inner)}
+        self.fits: dict[frozenset[int], tuple[Moments, Members]] = {}
+        self.evidence: dict[Parting, _Evidence] = {}
+        for training, moments, members in problem.fit_each(layout.cells, scored_on):
+            if training in kept:
+                self.fits[training] = moments, members
+            for held in scored_on[training]:
+                rows = spaced(layout.rows(held), EVIDENCE_ROWS)
+                fitted = members.on_their_scales(problem.x.take(rows, axis=1))
+                self.evidence[Parting(training, held)] = _Evidence(fitted, problem.y[rows])
+            advance(1 / len(scored_on))
+
+    def score(self, outer: Parting) -> tuple[Fold, Array, Array]:
+        """One outer fold, the mean's predictions in it, and the SSE of the search's formulas."""
+        moments, members = self.fits[outer.training]
+        inner = [self.evidence[each] for each in self.layout.inner[outer] if each in self.evidence]
+        rows = self.layout.rows(outer.held)
+        x, y = self.problem.x.take(rows, axis=1), self.problem.y[rows]
+        if not inner:  # one training row, from which every setting predicts alike
+            inner = [_Evidence(members.intercept[:, None], members.intercept[[MEAN]])]
+        choice = _choose(members, inner)
+        members = choice.corrected(members)
+        best = members.take(choice.best)
+        formulas = members.take(members.family == selection.NAME).as_formulas()
+        with np.errstate(over="ignore"):
+            by_size = np.sum((formulas.predict(x) - y) ** 2, axis=1).reshape(moments.targets, -1)
+        by_mean = np.full(len(rows), members.intercept[MEAN])
+        return Fold(rows, moments, best, choice.weights, best.predict(x)), by_mean, by_size
+
+
+def tune(problem: Problem, resamples: Resamples, units: Array) -> Tuned:
+    """The outer folds choose for the final model, and each of them has inner folds that choose for it."""
+    scored, evidence = [], []
+    with bar("Fitting each family", resamples.repeats) as shown:
+        for number in range(1, resamples.repeats + 1):
+            repeat = _Repeat(problem, nest(resamples, number, units), shown.update)
+            scored += [repeat.score(outer) for outer in repeat.layout.inner]
+            evidence += [repeat.evidence[outer] for outer in repeat.layout.inner]
+    moments, members = repeat.fits[repeat.everything]
+    choice = _choose(members, evidence)
+    folds, by_mean, by_size = zip(*scored)
+    best = choice.corrected(members).take(choice.best)
+    return Tuned(moments, best, choice.weights, list(folds), list(by_mean), np.array(by_size))
