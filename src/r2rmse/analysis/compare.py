@@ -1,17 +1,18 @@
 """Compare formulas on one table by every rule, and measure how much the choice matters."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cache
 
 import pandas as pd
 
 from r2rmse import limits
+from r2rmse.analysis import best_family, best_formula
+from r2rmse.analysis.recommendation import Task
 from r2rmse.analysis.shuffling import Shuffled, error_with_groups, shuffled_error
 from r2rmse.analysis.splitting import Split, folds_for, require_folds, split_table
 from r2rmse.console import bar
 from r2rmse.data.encoding import Prepared, too_few_rows
-from r2rmse.data.formulas import quoted
-from r2rmse.data.recipe import Recipe
 from r2rmse.data.requested import unit_of
 from r2rmse.data.suspects import warnings_about
 from r2rmse.errors import InputError, listing, option
@@ -22,11 +23,13 @@ from r2rmse.models.designs import Design
 from r2rmse.models.family import Family, Scored, score
 from r2rmse.models.given import Given
 from r2rmse.models.stepwise import most_terms, path_length
+from r2rmse.models.whole_terms import Long, WholeTerms
 from r2rmse.parameters import Parameters
 from r2rmse.stats import rules
 from r2rmse.stats.crossval import require_fits
 from r2rmse.stats.folds import stream
 from r2rmse.stats.inference import Interval
+from r2rmse.stats.scores import Scores
 
 FEWEST_ROWS = 5
 
@@ -57,6 +60,9 @@ class Findings:
     cap: int | None  #: the size at which the search stopped short, if it did
     notes: list[str]
     warnings: list[str]  #: what would make the result worthless
+    task: Task
+    scores: Scores  #: of the leaderboard's rows
+    scales: list[str]  #: on which each of them fits the target
 
     @property
     def leader(self) -> int:
@@ -72,79 +78,100 @@ def _resamples(split: Split, parameters: Parameters, formulas: int) -> Resamples
     return split.scheme.resamples(folds, repeats, stream(parameters.seed, "folds"))
 
 
-def _search(design: Design, resamples: Resamples) -> subsets.Subsets:
-    """The search that can be repeated in every split while the user waits."""
-    remedy = f"Lower {option('repeats')} or {option('folds')}."
-    limits.require_within(len(resamples), limits.NESTED_SEARCHES, "searches (repeats × folds)", remedy)
-    if design.full.rank[0] == 1:
+def task_of(table: pd.DataFrame, parameters: Parameters) -> Task:
+    """Encode a tidy table, and deal its folds."""
+    prepared, split = split_table(parameters, table, codes=False)
+    recipe = prepared.recipe
+    takes_whole_factors = parameters.search == "factors" and not recipe.formulas
+    factors = [dummies for dummies in recipe.factor_positions if len(dummies) > 1] if takes_whole_factors else []
+    design = Design.in_safe_unit(prepared.design.to_numpy().T, recipe.flag_positions, factors)
+    if design.n < FEWEST_ROWS:
+        raise too_few_rows(design.n, FEWEST_ROWS, recipe.columns)
+    resamples = _resamples(split, parameters, len(recipe.formulas))
+    if not recipe.formulas and design.full.rank[0] == 1:
         raise InputError(
             f"No predictor varies in the rows in use. Keep the rows with gaps ({option('gaps', 'keep')}), or leave out "
             f"the columns with most ({option('exclude')})."
         )
+    return Task(parameters, prepared, split, design, resamples)
+
+
+def _search(design: Design, resamples: Resamples, advance: Callable[[], object]) -> subsets.Subsets | WholeTerms:
+    """The search that can be repeated in every split while the user waits."""
+    remedy = f"Lower {option('repeats')} or {option('folds')}."
+    limits.require_within(len(resamples), limits.NESTED_SEARCHES, "searches (repeats × folds)", remedy)
     largest = path_length(len(design.terms), resamples, len(design.flags))
-    return subsets.Subsets(largest, subsets.is_quick(design, largest))
+    is_exact = subsets.is_quick(design, largest)
+    return WholeTerms(largest, advance) if design.factors and not is_exact else subsets.Subsets(largest, is_exact)
 
 
-def _families(design: Design, resamples: Resamples, recipe: Recipe) -> list[Family]:
+def _as_it_stands(design: Design, columns: list[int]) -> Given:
+    return Long([columns]) if design.factors and columns else Given([columns])
+
+
+def _families(task: Task, advance: Callable[[], object]) -> list[Family]:
     """The formulas that were given, or else a search; and last the mean alone."""
-    if recipe.formulas:
-        positions = {name: i for i, name in enumerate(recipe.features)}
-        given = [[positions[name] for name in formula] for formula in recipe.formulas]
-        return [Given(given if [] in given else [*given, []])]
-    search = _search(design, resamples)
+    design, resamples = task.design, task.resamples
+    if given := best_formula.given_formulas(task):
+        mean: tuple[list[int], str] = ([], "own")
+        return [*best_formula.families_of(given if mean in given else [*given, mean])]
+    search = _search(design, resamples, advance)
     stops_short = search.largest < min(len(design.terms), design.full.rank[0])
     if stops_short and design.features <= most_terms(resamples):
-        return [search, Given([list(range(design.features)), []])]
+        return [search, _as_it_stands(design, list(range(design.features))), Given([[]])]
     return [search, Given([[]])]
 
 
-def _leaderboard(scored: Scored, recipe: Recipe, given: list[str]) -> pd.DataFrame:
+def _leaderboard(task: Task, scored: Scored, formulas: list[list[int]]) -> pd.DataFrame:
     """A searched formula stands for its search, and any other is cross-validated as it is."""
-    names, flags = list(recipe.features), recipe.flag_positions
-    *searches, fixed = scored.candidates
-    searched = [formula for each in searches for formula in each.formulas]
-    texts = [" + ".join(quoted(names[i]) for i in formula if i not in flags) for formula in searched]
-    texts += [text.strip() for text in given]
-    texts += ["." if formula else "1" for formula in fixed.formulas[len(given) :]]
+    names, given = list(task.prepared.recipe.features), task.parameters.formula
+    searched = [] if given else scored.candidates[0].formulas
+    texts = [best_family.searched_formula(task, formula) for formula in searched] + [text.strip() for text in given]
+    texts += ["." if formula else "1" for formula in formulas[len(texts) :]]
     return pd.DataFrame(
         {
             "formula": texts,
-            "terms": [[names[i] for i in formula] for formula in [*searched, *fixed.formulas]],
+            "terms": [[names[i] for i in formula] for formula in formulas],
             "size": scored.scores.fits.size,
             **scored.scores.criteria,
             "aliased": [[names[i] for i in columns] for each in scored.candidates for columns in each.aliased],
-            "cv_of": ["search"] * len(searched) + ["formula"] * len(fixed.formulas),
+            "cv_of": ["search"] * len(searched) + ["formula"] * (len(formulas) - len(searched)),
         }
     )
 
 
+def _picks(scores: Scores, scales: list[str]) -> dict[str, int | None]:
+    """A rule that can judge nothing but the mean has no pick."""
+    picks = {rule: None if at == rules.NO_PICK else int(at) for rule, at in rules.choose(scores).items()}
+    if "own" not in scales[:-1] and len(scales) > 1:
+        return {rule: pick if rule in ("cv_rmse", "one_se") else None for rule, pick in picks.items()}
+    return picks
+
+
 def compare_table(table: pd.DataFrame, parameters: Parameters) -> Findings:
-    """Score every candidate on a tidy table."""
-    prepared, split = split_table(parameters, table, codes=False)
+    """Score every least-squares candidate on a tidy table."""
+    task = task_of(table, parameters)
+    prepared, split, design, resamples = task.prepared, task.split, task.design, task.resamples
     recipe = prepared.recipe
-    design = Design.in_safe_unit(prepared.design.to_numpy().T, recipe.flag_positions)
-    if design.n < FEWEST_ROWS:
-        raise too_few_rows(design.n, FEWEST_ROWS, recipe.columns)
-    resamples = _resamples(split, parameters, len(recipe.formulas))
-
-    families = _families(design, resamples, recipe)
-    with bar("Searching in each fold", len(resamples)) as shown:
+    with bar("Scoring the formulas in each fold", len(resamples)) as shown:
+        families = _families(task, shown.update)
+        shown.total *= max(1, sum(not hasattr(family, "holdout_sse") for family in families))
         scored = score(design, resamples, families, shown.update)
-    leaderboard = _leaderboard(scored, recipe, parameters.formula)
-    picks = rules.choose(scored.scores)
-
     formulas = [formula for each in scored.candidates for formula in each.formulas]
+    scales = [getattr(each, "scale", "own") for each in scored.candidates for _ in each.formulas]
+    leaderboard = _leaderboard(task, scored, formulas)
+    picks = _picks(scored.scores, scales)
 
     @cache
     def as_written(row: int) -> float:
         """A formula's own holdout error, with no search in the folds."""
         if leaderboard.cv_of[row] == "formula":
             return float(leaderboard.cv_rmse[row])
-        return float(Given([formulas[row]]).cv_rmse(design, resamples)[0])
+        return float(_as_it_stands(design, formulas[row]).cv_rmse(design, resamples)[0])
 
-    leader, shuffled = int(picks["cv_rmse"]), None
-    if not split.is_shuffled:
-        row = int(picks["loo_rmse"])  # what leave-one-out favours, shuffled folds would favour too
+    leader, shuffled = picks["cv_rmse"] or 0, None
+    row = picks["loo_rmse"]  # what leave-one-out favours, shuffled folds would favour too
+    if not split.is_shuffled and row is not None:
         shuffled = Shuffled(
             formula=row,
             honest=as_written(row),
@@ -153,7 +180,7 @@ def compare_table(table: pd.DataFrame, parameters: Parameters) -> Findings:
         )
 
     method, cap = "given", None
-    if isinstance(search := families[0], subsets.Subsets):
+    if isinstance(search := families[0], subsets.Subsets | WholeTerms):
         method = "exact" if search.is_exact else "forward"
         if len(scored.candidates[0].formulas) == search.largest < len(design.terms):
             cap = search.largest
@@ -174,16 +201,19 @@ def compare_table(table: pd.DataFrame, parameters: Parameters) -> Findings:
         seed=parameters.seed,
         margin=parameters.margin,
         leaderboard=leaderboard,
-        picks={rule: None if at == rules.NO_PICK else int(at) for rule, at in picks.items()},
+        picks=picks,
         gaps=[scored.scores.difference(row, leader) for row in leaderboard.index],
         leader_as_written=as_written(leader),
         cap=cap,
-        notes=_notes(prepared, design, leaderboard, scored.scores.fits.rank),
+        notes=_notes(prepared, design, leaderboard, scored.scores.fits.rank, scales),
         warnings=warnings_about(prepared.rows, recipe.target),
+        task=task,
+        scores=scored.scores,
+        scales=scales,
     )
 
 
-def _notes(prepared: Prepared, design: Design, leaderboard: pd.DataFrame, rank: Array) -> list[str]:
+def _notes(prepared: Prepared, design: Design, leaderboard: pd.DataFrame, rank: Array, scales: list[str]) -> list[str]:
     """What a user would want to know before trusting the leaderboard."""
     notes, names = list(prepared.notes), list(prepared.recipe.features)
     exclude = option("exclude")
@@ -194,6 +224,11 @@ def _notes(prepared: Prepared, design: Design, leaderboard: pd.DataFrame, rank: 
         aliased = [name for name, ok in zip(names, kept) if not ok] if len(names) < design.n else []
     if aliased:
         notes.append(f"Aliased, and so dropped wherever earlier terms determine them: {listing(aliased)}.")
+    if set(scales) != {"own"}:
+        notes.append(
+            "R², AIC, BIC, Cp and leave-one-out are left out for a log or a root of the target: they measure errors on "
+            "that other scale, and cannot be compared. CV RMSE is in the target's own units, with Duan's correction."
+        )
     if (rank >= design.n).any():
         notes.append("Adjusted R², AIC and BIC are undefined, and cannot win, with as many parameters as rows.")
     if leaderboard.cp.isna().all():
