@@ -1,0 +1,137 @@
+"""Checks of a model's errors: curvature that it misses, unequal spread, and a row that moves the fit.
+
+Each must be both large and beyond chance. A formula's errors are judged on the scale that it fits.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+from scipy.special import chdtrc
+
+from r2rmse.analysis.effects import clusters_of
+from r2rmse.analysis.recommendation import Recommendation, Task
+from r2rmse.data import privacy
+from r2rmse.kernels.arrays import Array, safe_unit
+from r2rmse.kernels.trust import TRUST, keeps_digits
+from r2rmse.models import scales
+from r2rmse.stats.inference import mean_interval
+
+#: The chance of a false alarm from each check.
+CHANCE = 0.01
+#: A bend must explain this share of the squared errors.
+LEAST_SHARE = 0.02
+#: Errors among the highest or the lowest third of the predictions must be this many times those in the other.
+LEAST_RATIO = 1.5
+#: The usual bar for Cook's distance.
+COOK = 1.0
+MOST_ROWS = 50_000
+BANDS = 40
+
+
+@dataclass(frozen=True)
+class Checks:
+    """What stood out. Each is empty or None if nothing did."""
+
+    curved: list[str]  #: the columns along which the errors bend, the most first
+    spread: float | None  #: the size of errors at high predictions, as a multiple of that at low ones
+    row: int | None  #: the data row, from 1, with the largest Cook's distance
+    distance: float | None
+
+
+def _bend(x: Array, errors: Array, clusters: Array | None) -> tuple[float, float]:
+    """The share of the errors that a cubic in x's ranks explains beyond a line in x, and its p-value."""
+    ranks = pd.Series(x).rank(pct=True).to_numpy() - 0.5
+    line = (x - np.median(x)) / safe_unit(x)
+    basis, triangle = np.linalg.qr(
+        np.column_stack([np.ones(len(x)), line / np.abs(line).max(), ranks**2, ranks**3, ranks])
+    )
+    bends = basis[:, 2:][:, np.abs(triangle.diagonal()[2:]) > TRUST]
+    left = errors - basis[:, :2] @ (basis[:, :2].T @ errors)
+    along, parts = bends.T @ left, bends * left[:, None]
+    if not len(along) or not left.any():
+        return 0, 1
+    if clusters is not None:
+        parts = np.column_stack([np.bincount(clusters, part) for part in parts.T])
+    # A score test, whose variance comes from the errors themselves: unequal spread does not fool it.
+    statistic = along @ np.linalg.lstsq(parts.T @ parts, along)[0]
+    return float(along @ along / (left @ left)), float(chdtrc(len(along), statistic))
+
+
+def _curved(rows: pd.DataFrame, errors: Array, clusters: Array | None) -> list[str]:
+    shares = {}
+    for name, column in rows.items():
+        known = column.notna().to_numpy()
+        if column.nunique() > 2 and known.sum() >= 10:
+            share, p = _bend(column.to_numpy()[known], errors[known], None if clusters is None else clusters[known])
+            if share >= LEAST_SHARE and p * rows.shape[1] < CHANCE:
+                shares[str(name)] = share
+    return sorted(shares, key=shares.__getitem__, reverse=True)
+
+
+def _spread(predictions: Array, errors: Array) -> float | None:
+    third = len(errors) // 3
+    sizes = np.abs(errors)[np.argsort(predictions, kind="stable")]
+    low, high = sizes[:third], sizes[-third:]
+    if third < 5 or not low.any() or not high.any():
+        return None
+    ratio = float(high.mean() / low.mean())
+    is_large = max(ratio, 1 / ratio) >= LEAST_RATIO
+    return ratio if is_large and mean_interval(high - low).p < CHANCE else None
+
+
+def _cooks_distances(task: Task, recommendation: Recommendation, rows: Array) -> Array:
+    """In the member with most weight. A row that alone decides a slope moves nothing else, and has none."""
+    predictor, moments = recommendation.model.predictor, recommendation.moments
+    member = int(predictor.weights.argmax())
+    members = predictor.members.take(np.array([member]))
+    x, y = recommendation.x[:, rows], task.design.values[-1, rows]
+    residuals = scales.onto(members.scale[0], y) - members.on_their_scales(x)[0]
+    used, inverse = members.sensitivity(0, moments)
+    placed = (members.basis.expand(x)[used] - moments.mean[used, None]) / moments.length[used, None]
+    leverage = 1 / moments.n + np.einsum("cn,cn->n", inverse @ placed, placed)
+
+    freedom = leverage.mean() * moments.n
+    variance = np.mean(residuals**2) * moments.n / max(moments.n - freedom, 1)
+    slack = np.where(keeps_digits(1 - leverage), 1 - leverage, np.inf)
+    return (residuals / slack) ** 2 * leverage / (freedom * variance or np.inf)
+
+
+def _by_row(task: Task, recommendation: Recommendation) -> tuple[Array, Array]:
+    """The positions of the rows that were held out, and the mean of each one's predictions."""
+    rows, predictions = recommendation.held_out
+    times = np.bincount(rows, minlength=task.design.n)
+    held = np.flatnonzero(times)
+    return held, np.bincount(rows, predictions, task.design.n)[held] / times[held]
+
+
+def check(task: Task, recommendation: Recommendation) -> Checks:
+    """On a long table, the rows with the largest errors and an even sample of the others are checked."""
+    model, y = recommendation.model, task.design.values[-1]
+    if model.kind == "mean" or model.cv_rmse < TRUST * recommendation.baseline:
+        return Checks([], None, None, None)
+    held, predictions = _by_row(task, recommendation)
+    step = 1 + task.design.n // MOST_ROWS
+    worst = held[np.argsort(np.abs(y[held] - predictions))[-MOST_ROWS // 500 :]]
+    weighed = np.union1d(np.arange(0, task.design.n, step), worst)
+    distances = _cooks_distances(task, recommendation, weighed)
+    row, distance = None, None
+    if distances.max() >= COOK:
+        row = int(np.flatnonzero(task.prepared.kept)[weighed[distances.argmax()]]) + 1
+        distance = float(distances.max())
+
+    held, predictions = held[::step], predictions[::step]
+    scale = model.predictor.members.scale[0] if model.kind == "formula" else "own"
+    errors = scales.onto(scale, y[held]) - scales.onto(scale, predictions)
+    numbers, clusters = task.prepared.rows[list(model.seen.numbers)].iloc[held], clusters_of(task)
+    curved = _curved(numbers, errors, None if clusters is None else clusters[held])
+    return Checks(curved, _spread(predictions, errors), row, distance)
+
+
+def by_prediction(task: Task, recommendation: Recommendation) -> pd.DataFrame:
+    """The mean error and the RMSE of held-out rows, in bands of at least five neighbouring predictions."""
+    held, predictions = _by_row(task, recommendation)
+    errors = task.design.values[-1, held] - predictions
+    points = pd.DataFrame({"prediction": predictions, "error": errors, "rmse": errors**2})
+    bands = privacy.averaged(points, "prediction", rows=len(points) // BANDS)
+    return bands.assign(rmse=np.sqrt(bands.rmse)) * task.design.unit
