@@ -1,4 +1,4 @@
-"""The closing sentences of a comparison."""
+"""What a comparison says of its least-squares formulas."""
 
 from typing import TYPE_CHECKING
 
@@ -18,9 +18,9 @@ def _whose(result: "Comparison") -> str:
     row = result.leaderboard.iloc[result.leader]
     error = f"{number(row.cv_rmse, 4)} {result.unit or ''}".strip()
     if row.cv_of == "formula":
-        return f"The lowest holdout error is that of formula #{result.leader + 1}: {error}."
+        return f"Among the formulas, the lowest holdout error is that of formula #{result.leader + 1}: {error}."
     said = (
-        f"The lowest holdout error is that of searching for {count(row['size'], 'term')}: {error}. "
+        f"Among the formulas, the lowest holdout error is that of searching for {count(row['size'], 'term')}: {error}. "
         f"On all the rows that search finds formula #{result.leader + 1}"
     )
     as_written = number(result.leader_as_written, 4)
@@ -84,8 +84,7 @@ def _other_picks(result: "Comparison") -> list[str]:
 
 def verdict(result: "Comparison") -> str:
     """Whose error is lowest, whether it beats the mean, and whether the rules' picks differ by more than noise."""
-    said = ["This verdict holds only if the warning above is a false alarm."] if result.warnings else []
-    said += [_whose(result), _against_the_mean(result), *_other_picks(result)]
+    said = [_whose(result), _against_the_mean(result), *_other_picks(result)]
     if any(result.is_at_cap(row) for row in result.picks.values()):
         said.append(
             f"The search stops at {count(result.cap or 0, 'term')}. A pick of that size has reached the cap, "
