@@ -63,13 +63,25 @@ def thin(frame: pd.DataFrame, most: int = 4000) -> pd.DataFrame:
     return frame if len(frame) <= most else frame.iloc[np.linspace(0, len(frame) - 1, most).astype(int)]
 
 
-def png(plot: Any, height: float, **theme: Any) -> bytes:
+def _drawn(plot: Any, size: tuple[float, float], theme: dict[str, Any], **saving: Any) -> bytes:
     """Draw a figure in the book's theme. Dollar signs in labels stay dollar signs."""
-    themed, image = plot + THEME + p9.theme(figure_size=(WIDTH, height), **theme), io.BytesIO()
-    with matplotlib.rc_context({"text.parse_math": False}), warnings.catch_warnings():
+    themed, image = plot + THEME + p9.theme(figure_size=size, **theme), io.BytesIO()
+    settings: Any = {"text.parse_math": False, "svg.fonttype": "none", "svg.hashsalt": "r2rmse"}
+    with matplotlib.rc_context(settings), warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph .* missing")  # a label in a script that the font lacks
-        themed.draw().savefig(image, format="png", dpi=DPI, metadata={"Software": None})
+        themed.draw().savefig(image, dpi=DPI, **saving)
     return image.getvalue()
+
+
+def png(plot: Any, height: float, **theme: Any) -> bytes:
+    """A figure as wide as the book's column."""
+    return _drawn(plot, (WIDTH, height), theme, format="png", metadata={"Software": None})
+
+
+def svg(plot: Any, width: float, height: float) -> bytes:
+    """A figure whose labels stay text, so that the browser's fonts draw them."""
+    theme = {"text": p9.element_text(family=["DejaVu Sans", "sans-serif"])}
+    return _drawn(plot, (width, height), theme, format="svg", metadata={"Creator": None, "Date": None})
 
 
 def show(plot: Any, caption: str, finding: str, height: float = 3.8, **theme: Any) -> None:
