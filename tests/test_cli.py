@@ -138,7 +138,9 @@ def test_data_on_another_windows_drive_is_recorded_by_its_full_path(tmp_path, mo
 
 @pytest.mark.parametrize("encoding", ["cp1252", "ascii"])
 def test_output_reads_well_in_an_old_encoding(encoding):
-    done = command("compare", *RARE_FIRST, env=os.environ | {"PYTHONIOENCODING": encoding}, encoding=encoding)
+    done = command(
+        "compare", *RARE_FIRST, "--details", env=os.environ | {"PYTHONIOENCODING": encoding}, encoding=encoding
+    )
     assert done.returncode == 0 and "Verdict\n-------\n" in done.stdout and "\\" not in done.stdout
 
 

@@ -22,7 +22,7 @@ def test_any_header_works_and_shows_unchanged(small, name):
     result = compare(renamed, "y")
     assert result.leaderboard.cv_rmse.equals(expected.cv_rmse) and result.leaderboard.terms[0] == [name]
     assert compare(renamed, "y", result.leaderboard.formula[1]).leaderboard.r2[0] == pytest.approx(expected.r2[1])
-    assert name in repr(result) and "<b>" not in result._repr_html_()
+    assert name in result.details and "<b>" not in result._repr_html_()
     assert not any(cell.startswith("=") for row in csv.reader(io.StringIO(result.to_csv())) for cell in row)
 
 
@@ -35,7 +35,8 @@ def test_numbers_as_categories(small):
 
 
 def test_control_characters_do_not_reach_the_terminal(small):
-    assert "\x1b" not in repr(compare(small.rename(columns={"a": "\x1b[2J"}), "y"))
+    result = compare(small.rename(columns={"a": "\x1b[2J"}), "y")
+    assert "\x1b" not in repr(result) + result.details
 
 
 def test_a_dummy_gives_way_to_a_column_of_the_same_name(small):
@@ -55,7 +56,9 @@ def test_the_search_is_repeated_inside_each_fold(small):
         np.sqrt(np.mean(np.concatenate([errors(size, folds == k) for k in range(1, 5)]) ** 2))
         for size in (1, 2, 3, 4, 0)
     ]
-    assert compare(small, "y", folds=4, repeats=1, seed=3).leaderboard.cv_rmse.tolist() == pytest.approx(expected)
+    assert compare(
+        small, "y", folds=4, repeats=1, seed=3, search="dummies"
+    ).leaderboard.cv_rmse.tolist() == pytest.approx(expected)
 
 
 @pytest.mark.parametrize(("features", "method"), [(15, "exact"), (120, "forward")])
@@ -71,7 +74,7 @@ def test_noise_does_not_beat_the_mean(features, method):
 
 def test_a_slow_exact_search_becomes_forward_selection(small, monkeypatch):
     monkeypatch.setattr(subsets, "QUICK_NODES", 0)
-    assert "forward selection" in " ".join(repr(compare(small, "y")).split())
+    assert "forward selection" in " ".join(compare(small, "y", search="dummies").details.split())
 
 
 def test_formulas_share_rows_and_unused_columns_cost_none(small):
@@ -101,7 +104,7 @@ def test_identifiers_and_dates_are_reported_and_can_be_forced_in(small):
 def test_awkward_levels_and_columns_are_reported(small):
     small.loc[0, "g"], small.loc[1, "g"] = "Zug", " Wien"
     result = compare(small.assign(twice=2 * small.a), "y", ["a", "a + twice", "g"])
-    assert "4 levels" in repr(result) and "1 with one row" in repr(result) and "'twice'" in result.notes[0]
+    assert "4 levels" in result.details and "1 with one row" in result.details and "'twice'" in result.notes[0]
     assert result.leaderboard.adj_r2[0] == pytest.approx(result.leaderboard.adj_r2[1])
     assert set(result.picks.values()) == {0}
 
@@ -156,7 +159,7 @@ def test_bad_input_exits_2_with_the_cause(small, tmp_path, cli, monkeypatch, nam
 
 
 def test_the_command_prints_only_json():
-    done = command("compare", "--format", "json", "--repeats", 1)
+    done = command("compare", "--format", "json", "--repeats", 1, "--search", "dummies")
     found = json.loads(done.stdout)
     assert (found["rows_read"], found["rows_used"], found["columns"]["lbxgh"]) == (5265, 4229, "target")
     assert [each["size"] for each in found["formulas"]] == [*range(1, 29), 0]

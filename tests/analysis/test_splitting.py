@@ -195,7 +195,8 @@ def test_every_form_says_which_split_and_marks_the_rules_that_ignore_it(tmp_path
             "--split rows",
         ):
             assert words in opening
-    assert all(f"{label}*" in printed for label in ("adj. R²", "AIC", "BIC", "Cp", "Leave-one-out"))
+    details = cli(*line, "--details")[1]
+    assert all(f"{label}*" in details for label in ("adj. R²", "AIC", "BIC", "Cp", "Leave-one-out"))
     assert json.loads(cli(*line, "--format", "json")[1])["assume_independence"] == [
         "adj_r2",
         "aic",

@@ -47,18 +47,18 @@ def test_the_nested_search_equals_brute_force_on_numbers_with_their_flags(seed):
     expected = [
         np.sqrt(np.mean(np.concatenate([errors(size, folds == k) for k in range(1, 5)]) ** 2)) for size in range(1, 7)
     ]
-    result = compare(table, "y", folds=4, repeats=1)
+    result = compare(table, "y", folds=4, repeats=1, search="dummies")
     assert result.leaderboard.cv_rmse[:6].tolist() == pytest.approx(expected)
     assert result.leaderboard["size"].tolist() == [1, 2, 3, 4, 5, 6, 0] and result.rows_used == 120
     assert result.to_dict()["filled"] == table[["a", "b", "g"]].isna().sum().to_dict()
-    assert not any(result.to_dict()["rows_lost"].values()) and "gaps filled and flagged" in repr(result)
+    assert not any(result.to_dict()["rows_lost"].values()) and "gaps filled and flagged" in result.details
 
 
 @pytest.mark.parametrize("enumerated", [0, 8], ids=["forward", "exact"])
 def test_a_flag_enters_with_its_number(enumerated, monkeypatch):
     monkeypatch.setattr(subsets, "ENUMERATED_TERMS", enumerated)
     table = gappy(4).assign(d=lambda t: t.a * 0 + np.random.default_rng(1).normal(size=120))  # a's gaps again
-    board = compare(table, "y").leaderboard
+    board = compare(table, "y", search="dummies").leaderboard
     for terms in board.terms:
         assert all((name in terms) == (f"{name}.(missing)" in terms) for name in "abd")
     assert {"a", "b", "c", "g.(missing)"} <= set(board.terms[3]) and board["size"].max() == 7

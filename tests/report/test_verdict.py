@@ -101,7 +101,7 @@ def test_a_cap_is_reported_as_a_cap(rows, features, cap):
     result = compare(table, "y", repeats=1)
     assert result.to_dict()["cap"] == cap
     at_cap = cap in result.leaderboard["size"][[row for row in result.picks.values() if row is not None]].tolist()
-    assert at_cap == ("(the cap)" in repr(result)) == (f"stops at {cap} terms" in result.verdict) == (cap is not None)
+    assert at_cap == ("(the cap)" in result.details) == (f"stops at {cap} terms" in result.verdict) == (cap is not None)
 
 
 def test_the_seed_is_in_every_form(cli):
@@ -136,7 +136,8 @@ def with_code(table, name, *codes):
 def test_what_makes_a_result_worthless_is_named_above_the_verdict(change, words):
     result = compare(change(noisy(1)), "y")
     assert re.search(words, " ".join(result.to_dict()["warnings"]))
-    assert 0 < repr(result).index("Warning\n") < repr(result).index("Verdict\n") and "warning" in result.verdict
+    assert result.details.index("Warning\n") < result.details.index("Verdict\n") and "warning" in result.verdict
+    assert any(line.startswith("Warning: ") for line in repr(result).splitlines()[:4])
 
 
 @pytest.mark.parametrize(

@@ -3,8 +3,13 @@
 import os
 import re
 from pathlib import Path
+from typing import BinaryIO
 
 import pandas as pd
+import pyarrow as pa
+from pyarrow import csv as arrow_csv
+
+from r2rmse.data.levels import level_name
 
 #: Set by `r2rmse build` for its kernels.
 RESULTS_VARIABLE = "R2RMSE_RESULTS_DIR"
@@ -34,3 +39,21 @@ def export(table: pd.DataFrame, name: str) -> None:
     """Write results/NAME.csv during a build. In a notebook that runs alone, do nothing."""
     if folder := os.environ.get(RESULTS_VARIABLE):
         Path(folder, f"{name}.csv").write_text(to_csv(table), encoding="utf-8")
+
+
+def _as_cells(column: pd.Series) -> pa.Array:
+    """A column of a user's file, as it was written. A negative number is no formula, even as text."""
+    if column.dtype.kind in "fiu":
+        return pa.array(column)
+    text = column.map(level_name, na_action="ignore") if column.dtype == object else column
+    text = text.astype("str")
+    risky = text.str.contains(r"^\s*[=+@-]|[\x00-\x1f\x7f-\x9f]", na=False)
+    risky[risky] = ~text[risky].str.fullmatch(r" *[+-][\d.,]+(?:[eE][+-]?\d+)? *")
+    return pa.array(text.mask(risky, text[risky].map(_inert)))
+
+
+def write_csv(table: pd.DataFrame, stream: BinaryIO) -> None:
+    """As `to_csv`, but quick enough for millions of rows."""
+    stream.write(to_csv(table.head(0)).encode())
+    cells = pa.table([_as_cells(column) for _, column in table.items()], names=list(table.columns))
+    arrow_csv.write_csv(cells, stream, arrow_csv.WriteOptions(include_header=False, batch_size=2**14))
