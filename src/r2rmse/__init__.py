@@ -8,13 +8,17 @@ if TYPE_CHECKING:
     from r2rmse.api import compare
     from r2rmse.data.encoding import encode, factor_groups
     from r2rmse.data.sources import load
-    from r2rmse.errors import InputError
+    from r2rmse.errors import InputError, PredictionWarning
+    from r2rmse.estimator import Regressor
     from r2rmse.models.fitted import fit
+    from r2rmse.models.saved import load_model
     from r2rmse.stats.crossval import cross_validate
     from r2rmse.stats.folds import repeated_folds
 
 __all__ = [
     "InputError",
+    "PredictionWarning",
+    "Regressor",
     "best_subsets",
     "compare",
     "cross_validate",
@@ -22,12 +26,15 @@ __all__ = [
     "factor_groups",
     "fit",
     "load",
+    "load_model",
     "repeated_folds",
 ]
 
 # Names are imported on first use, so that `r2rmse --help` does not wait for pandas.
 _HOMES = {
     "InputError": "errors",
+    "PredictionWarning": "errors",
+    "Regressor": "estimator",
     "best_subsets": "analysis.every_formula",
     "compare": "api",
     "cross_validate": "stats.crossval",
@@ -35,6 +42,7 @@ _HOMES = {
     "factor_groups": "data.encoding",
     "fit": "models.fitted",
     "load": "data.sources",
+    "load_model": "models.saved",
     "repeated_folds": "stats.folds",
 }
 

@@ -25,23 +25,24 @@ def _has_unnamed_dates(table: Any) -> bool:
 def compare(
     table: pd.DataFrame, target: str, formulas: Sequence[str | Sequence[str]] | str | None = None, **options: Any
 ) -> Comparison:
-    """Score formulas by every rule on the same rows, in the target's units.
+    """Find the model that best predicts a column, and score least-squares formulas by every rule.
 
     Parameters
     ----------
     table, target
         Any data frame, and the column to predict.
     formulas
-        Texts such as ``"a + log(b)"``, or lists of column names. By default, the best formula of each
-        size; its holdout error then comes from repeating the search inside every training fold.
+        Texts such as ``"a + log(b)"`` or ``"log(y) ~ a"``, or lists of column names. The best is then the model.
+        By default the model is a blend of the subset search, ridge, the lasso, the relaxed lasso and curves.
     **options
         ``columns``, ``exclude``, ``include``, ``categorical``, ``missing``, ``decimal``, ``unit``,
-        ``split``, ``split_by``, ``gaps``, ``seed``, ``folds``, ``repeats`` and ``margin``, as for the command.
+        ``split``, ``split_by``, ``gaps``, ``search``, ``seed``, ``folds``, ``repeats`` and ``margin``, as for
+        the command.
 
     Returns
     -------
-    A ``Comparison`` with ``leaderboard``, ``picks``, ``warnings``, ``verdict`` and ``to_dict()``. It prints as the
-    command does, and displays as tables in a notebook.
+    A ``Comparison`` with ``model``, ``families``, ``coefficients``, ``importance``, ``leaderboard``, ``picks``,
+    ``warnings``, ``verdict`` and ``to_dict()``. It prints as the command does, and shows its report in a notebook.
 
     Examples
     --------

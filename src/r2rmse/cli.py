@@ -10,13 +10,22 @@ from typing import Any, get_origin
 
 from r2rmse.console import stopping_tidily, write_in_any_encoding
 from r2rmse.errors import OUT_OF_MEMORY, InputError, RunError, flag, naming_flags, unknown
-from r2rmse.parameters import COMPARING, SWEEPING, Parameters, read_config, validate
+from r2rmse.outputs import MODEL, REPORT
+from r2rmse.parameters import BUILDING, COMPARING, READING, SWEEPING, Parameters, read_config, validate
 from r2rmse.report.text import printable
 
+#: What a misspelt flag may have meant.
+OPTIONS = {
+    "compare": (*COMPARING, "format", "details", "save", "report"),
+    "predict": (*READING, "model", "interval", "keep"),
+    "sweep": SWEEPING,
+}
 
-def _add_parameters(parser: argparse.ArgumentParser, names: Iterable[str]) -> None:
+
+def _add_parameters(parser: argparse.ArgumentParser, names: Iterable[str], takes_file: bool = True) -> None:
     group = parser.add_argument_group("parameters")
-    group.add_argument("--config", type=Path, metavar="FILE", help="a YAML file of parameters, or an earlier run.json")
+    if takes_file:
+        group.add_argument("--config", type=Path, metavar="FILE", help="a YAML file of parameters, or a run.json")
     for name in names:
         field = Parameters.model_fields[name]
         options: dict[str, Any] = {}
@@ -37,13 +46,23 @@ def parser() -> argparse.ArgumentParser:
     def command(name: str, summary: str) -> argparse.ArgumentParser:
         return commands.add_parser(name, help=summary, description=summary, allow_abbrev=False)
 
-    compare = command("compare", "rank formulas on a table by every rule, in seconds")
+    compare = command("compare", "find the model that best predicts a column, and say how well it does")
     compare.add_argument("--format", choices=["table", "csv", "json"], default="table")
+    compare.add_argument("--details", action="store_true", help="also show coefficients, importance and every formula")
+    compare.add_argument("--save", type=Path, metavar="FILE", help="write the model as JSON, for predict")
+    compare.add_argument("--report", type=Path, metavar="FILE", help="write one page of HTML for a colleague")
     _add_parameters(compare, COMPARING)
+
+    predict = command("predict", "write a saved model's predictions for a file's rows, as CSV")
+    predict.add_argument("--model", type=Path, required=True, metavar="FILE", help="from compare --save")
+    predict.add_argument("--data", required=True, metavar="FILE", help="the rows to predict")
+    predict.add_argument("--interval", type=float, metavar="LEVEL", help="add low and high, as for 0.9")
+    predict.add_argument("--keep", action="extend", nargs="+", default=[], metavar="COLUMN", help="columns to copy")
+    _add_parameters(predict, [name for name in READING if name != "data"], takes_file=False)
 
     build = command("build", "run every notebook and write the HTML book")
     build.add_argument("--out", type=Path, default=Path("_build"), metavar="DIR", help="default _build")
-    _add_parameters(build, Parameters.model_fields)
+    _add_parameters(build, BUILDING)
 
     sweep = command("sweep", "run the showdown over a grid of parameters")
     sweep.add_argument("--vary", action="append", required=True, metavar="NAME=V1,V2", help="repeatable")
@@ -54,7 +73,7 @@ def parser() -> argparse.ArgumentParser:
     handout = command("handout", "write student notebooks and an answer key")
     handout.add_argument("folder", type=Path, metavar="DIR")
     handout.add_argument("--key", type=Path, metavar="FILE", help="default DIR-key.md, beside the folder")
-    _add_parameters(handout, Parameters.model_fields)
+    _add_parameters(handout, BUILDING)
 
     for each in (build, sweep, handout):
         each.add_argument("--jobs", type=int, metavar="N", help="parallel processes (default: one per core)")
@@ -64,7 +83,7 @@ def parser() -> argparse.ArgumentParser:
 def _parameters(arguments: argparse.Namespace) -> Parameters:
     """Flags override the parameter file."""
     comparing = arguments.command == "compare"
-    stored, recorded = read_config(arguments.config, comparing) if arguments.config else ({}, None)
+    stored, recorded = read_config(arguments.config, comparing) if getattr(arguments, "config", None) else ({}, None)
     given = {name: value for name, value in vars(arguments).items() if name in Parameters.model_fields}
     if given.get("split") == "rows":
         stored.pop("split_by", None)
@@ -84,22 +103,58 @@ def _parameters(arguments: argparse.Namespace) -> Parameters:
     return parameters
 
 
+def _tell(remarks: Iterable[str]) -> None:
+    for remark in remarks:
+        print(printable(remark), file=sys.stderr)
+
+
+def _compare(arguments: argparse.Namespace, parameters: Parameters) -> None:
+    from r2rmse.analysis.compare import compare_table
+    from r2rmse.data.requested import read, target_of
+    from r2rmse.report.comparison import Comparison
+
+    target_of(parameters)
+    save, report = (path and path.expanduser() for path in (arguments.save, arguments.report))
+    if save and report and save.resolve() == report.resolve():
+        raise InputError("--save and --report need two different files.")
+    for kind, path in {MODEL: save, REPORT: report}.items():
+        if path:
+            kind.require_free(path)
+
+    result = Comparison.of(compare_table(read(parameters), parameters))
+    if arguments.format == "csv":
+        _tell(result.remarks)
+        sys.stdout.buffer.write(result.to_csv().encode())
+    elif arguments.format == "json":
+        print(json.dumps(result.to_dict(arguments.details), indent=2))
+    else:
+        print(result.details if arguments.details else result, flush=True)
+    if save:
+        result.model.save(save)
+        _tell([f"The model is in {save}."])
+    if report:
+        REPORT.write(report, result.to_html())
+        _tell([f"The report is in {report}."])
+
+
+def _predict(arguments: argparse.Namespace, parameters: Parameters) -> None:
+    from r2rmse.analysis.predict import predict_file
+    from r2rmse.models.saved import load_model
+    from r2rmse.report.export import write_csv
+
+    predictions, remarks = predict_file(load_model(arguments.model), parameters, arguments.interval, arguments.keep)
+    _tell(remarks)
+    write_csv(predictions, sys.stdout.buffer)
+
+
 def _run(arguments: argparse.Namespace) -> None:
     parameters = _parameters(arguments)
     if getattr(arguments, "jobs", None) is not None and arguments.jobs < 1:
         raise InputError("--jobs must be at least 1.")
     if arguments.command == "compare":
-        from r2rmse.analysis.compare import compare_table
-        from r2rmse.data.requested import read, target_of
-        from r2rmse.report.comparison import Comparison
-
-        target_of(parameters)
-        result = Comparison.of(compare_table(read(parameters), parameters))
-        if arguments.format == "csv":
-            print(*map(printable, result.remarks), sep="\n", file=sys.stderr)
-            sys.stdout.buffer.write(result.to_csv().encode())
-        else:
-            print(json.dumps(result.to_dict(), indent=2) if arguments.format == "json" else result)
+        _compare(arguments, parameters)
+    elif arguments.command == "predict":
+        _predict(arguments, parameters)
     elif arguments.command == "build":
         from r2rmse.publish.build import build
 
@@ -134,7 +189,7 @@ def main(argv: Sequence[str] | None = None) -> int:
         return 2
     try:
         if extra:
-            names = {"compare": COMPARING, "sweep": SWEEPING}.get(arguments.command, Parameters.model_fields)
+            names = OPTIONS.get(arguments.command, BUILDING)
             raise unknown(f"{arguments.command} option", extra[0].split("=")[0], map(flag, names))
         with naming_flags(), stopping_tidily():
             _run(arguments)
