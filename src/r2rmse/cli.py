@@ -2,6 +2,7 @@
 
 import argparse
 import json
+import os
 import sys
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
@@ -117,11 +118,15 @@ def _compare(arguments: argparse.Namespace, parameters: Parameters) -> None:
     save, report = (path and path.expanduser() for path in (arguments.save, arguments.report))
     if save and report and save.resolve() == report.resolve():
         raise InputError("--save and --report need two different files.")
-    for kind, path in {MODEL: save, REPORT: report}.items():
-        if path:
-            kind.require_free(path)
+    files = {kind: path for kind, path in {MODEL: save, REPORT: report}.items() if path}
+    for kind, path in files.items():
+        kind.require_free(path)
 
     result = Comparison.of(compare_table(read(parameters), parameters))
+    if save:  # before any printing, which a closed pipe would cut short
+        result.model.save(save)
+    if report:
+        REPORT.write(report, result.to_html())
     if arguments.format == "csv":
         _tell(result.remarks)
         sys.stdout.buffer.write(result.to_csv().encode())
@@ -129,12 +134,7 @@ def _compare(arguments: argparse.Namespace, parameters: Parameters) -> None:
         print(json.dumps(result.to_dict(arguments.details), indent=2))
     else:
         print(result.details if arguments.details else result, flush=True)
-    if save:
-        result.model.save(save)
-        _tell([f"The model is in {save}."])
-    if report:
-        REPORT.write(report, result.to_html())
-        _tell([f"The report is in {report}."])
+    _tell(f"The {kind.name} is in {path}." for kind, path in files.items())
 
 
 def _predict(arguments: argparse.Namespace, parameters: Parameters) -> None:
@@ -193,6 +193,9 @@ def main(argv: Sequence[str] | None = None) -> int:
             raise unknown(f"{arguments.command} option", extra[0].split("=")[0], map(flag, names))
         with naming_flags(), stopping_tidily():
             _run(arguments)
+    except BrokenPipeError:  # whatever reads the output, such as head, has had enough
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return 1
     except (InputError, RunError, OSError) as error:
         _complain(str(error))
         return 2 if isinstance(error, InputError) else 1

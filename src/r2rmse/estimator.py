@@ -16,7 +16,7 @@ from r2rmse.errors import PredictionWarning
 from r2rmse.kernels.arrays import Array
 from r2rmse.parameters import DEFAULT_SEED
 
-TARGET, GROUP = "(target)", "(group)"
+GROUP = "(group)"
 
 
 class Regressor(RegressorMixin, BaseEstimator):
@@ -25,7 +25,8 @@ class Regressor(RegressorMixin, BaseEstimator):
     Parameters
     ----------
     formulas
-        Right sides to choose among. An array's columns are called ``x0``, ``x1`` and so on. By default, a blend.
+        Formulas to choose among; by default, a blend. An array's columns are called ``x0``, ``x1`` and so on, and an
+        unnamed target ``y``.
     split, split_by, folds, repeats, seed, margin
         As for ``compare``. ``split_by`` names a column of a data frame.
 
@@ -77,18 +78,21 @@ class Regressor(RegressorMixin, BaseEstimator):
     def fit(self, X: Any, y: Any, groups: Any = None) -> "Regressor":
         """Compare the families on these rows. With ``groups``, whole groups are held out."""
         table = self._table(X, reset=True)
+        target = y.name if isinstance(getattr(y, "name", None), str) and y.name.strip() else "y"
+        while target in table:
+            target += "_"
         _, y = check_X_y(np.zeros((len(table), 1)), y, y_numeric=True, ensure_min_samples=FEWEST_ROWS, estimator=self)
         options = {name: value for name, value in self.get_params().items() if value is not None}
         if not hasattr(self, "feature_names_in_"):  # no name can show that a column is an identifier
             options["include"] = list(table.columns)
         if groups is not None:
             check_consistent_length(y, groups)
-            table[GROUP] = pd.factorize(np.asarray(groups))[0]
+            table[GROUP] = np.asarray(groups)
             options |= {"split": "groups", "split_by": GROUP}
         elif len(table) < 8:
             options.setdefault("folds", len(table))
-        table[TARGET] = y.astype(float)
-        self.model_ = compare(table, TARGET, gaps="keep", **options).model
+        table[target] = y.astype(float)
+        self.model_ = compare(table, target, gaps="keep", **options).model
         self.cv_rmse_ = self.model_.cv_rmse
         return self
 

@@ -13,9 +13,11 @@ from r2rmse.kernels.resamples import Resamples
 from r2rmse.models import selection
 from r2rmse.models.members import Members
 from r2rmse.models.model import Predictor
-from r2rmse.models.moments import Standard, Sums
+from r2rmse.models.moments import Moments, Standard
+from r2rmse.models.ridge import Ridge
 from r2rmse.stats.rules import smallest_within
 from r2rmse.stats.scores import InSample, Scores
+from r2rmse.threads import one_thread
 
 BLEND, MEAN = -2, -1  #: their places among the scores, after the members
 MOST = 2 / 3
@@ -76,6 +78,13 @@ def _mean_alone(mean: float) -> Members:
     return Members.straight("mean", "own", mean, np.zeros(0))
 
 
+def _nearly_least_squares(problem: Problem, moments: Moments) -> Members | None:
+    """The fit with every feature, if there are rows enough. One mistyped row can be why nothing beats the mean."""
+    if 2 * moments.features > moments.n:
+        return None
+    return Members.of(Ridge().fit(moments)[:1], moments, problem.tried, problem.of_targets).take(np.array([-1]))
+
+
 def _beats_the_mean(scores: Scores, margin: float) -> bool:
     """By the margin: overall, or in most folds. One wild row is no reason to give up what holds for the others."""
     allowed = (1 - margin) ** 2
@@ -83,23 +92,24 @@ def _beats_the_mean(scores: Scores, margin: float) -> bool:
     return bool(scores.pooled_mse[BLEND] < allowed * scores.pooled_mse[MEAN] or in_folds.mean() > MOST)
 
 
+@one_thread()
 def recommend(task: Task) -> Recommendation:
     """The blend if it beats the mean, and else the mean."""
-    problem, resamples = Problem(task.design), task.first_splits()
+    problem, resamples = Problem(task.design, task.split.kind == "time"), task.first_splits()
     tuned = tune(problem, resamples, task.split.scheme.units)
     scores, unit = _scores(task, resamples, tuned), task.design.unit
     errors = np.sqrt(scores.pooled_mse) * unit
     pick = BLEND if _beats_the_mean(scores, task.parameters.margin) else MEAN
 
     if pick == BLEND:
-        kind, features, x, moments = "blend", list(task.prepared.recipe.features), problem.x, tuned.moments
+        kind, features = "blend", list(task.prepared.recipe.features)
+        leading: Members | None = tuned.members.take(np.array([tuned.weights.argmax()]))
         used = tuned.weights > 0
         predictor = Predictor(problem.standard, tuned.members.take(used), tuned.weights[used], unit)
         folds = [_in_blend(fold) for fold in tuned.folds]
     else:
-        kind, features, x = "mean", [], problem.x[:0]
-        moments = Sums(x, problem.targets[:1], np.zeros(task.design.n, int)).moments([0])
-        predictor = Predictor(Standard.of(x), _mean_alone(problem.y.mean()), np.ones(1), unit)
+        kind, features, leading = "mean", [], _nearly_least_squares(problem, tuned.moments)
+        predictor = Predictor(Standard.of(problem.x[:0]), _mean_alone(problem.y.mean()), np.ones(1), unit)
         folds = [
             replace(fold, members=_mean_alone(means[0]), weights=np.ones(1), predictions=means[None])
             for fold, means in zip(tuned.folds, tuned.by_mean)
@@ -124,7 +134,8 @@ def recommend(task: Task) -> Recommendation:
         families=families,
         resamples=resamples,
         folds=folds,
-        x=x,
-        moments=moments,
+        x=problem.x,
+        moments=tuned.moments,
+        leading=leading,
         chosen=_chosen(task, tuned, errors),
     )

@@ -23,6 +23,7 @@ from r2rmse.models.transformed import Transformed
 from r2rmse.stats.folds import stream
 from r2rmse.stats.rules import smallest_within
 from r2rmse.stats.scores import Scores
+from r2rmse.threads import one_thread
 
 #: The choice is repeated inside at most so many splits.
 MOST_NESTED = 40
@@ -93,6 +94,7 @@ def _simplest(task: Task, scores: Scores, formulas: list[tuple[list[int], str]])
     return Simplest(text, formulas[row][1], features, int(sizes[row]), float(errors[row]))
 
 
+@one_thread()
 def recommend(task: Task, scores: Scores) -> Recommendation:
     """``scores`` are those of the given formulas, and then of the mean alone unless it is among them."""
     formulas, errors = given_formulas(task), scores.criteria["cv_rmse"]
@@ -129,6 +131,7 @@ def recommend(task: Task, scores: Scores) -> Recommendation:
         folds=folds,
         x=x,
         moments=sums.moments(range(resamples.folds + 1)),
+        leading=predictor.members,
         chosen={},
         row=row,
     )

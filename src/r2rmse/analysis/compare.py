@@ -30,6 +30,7 @@ from r2rmse.stats.crossval import require_fits
 from r2rmse.stats.folds import stream
 from r2rmse.stats.inference import Interval
 from r2rmse.stats.scores import Scores
+from r2rmse.threads import one_thread
 
 FEWEST_ROWS = 5
 
@@ -148,6 +149,7 @@ def _picks(scores: Scores, scales: list[str]) -> dict[str, int | None]:
     return picks
 
 
+@one_thread()
 def compare_table(table: pd.DataFrame, parameters: Parameters) -> Findings:
     """Score every least-squares candidate on a tidy table."""
     task = task_of(table, parameters)

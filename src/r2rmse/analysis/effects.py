@@ -9,6 +9,7 @@ from r2rmse.data.columns import as_factor
 from r2rmse.kernels.arrays import Array, spaced
 from r2rmse.models import scales
 from r2rmse.stats.coefficients import with_errors
+from r2rmse.threads import one_thread
 
 INTERCEPT = "(intercept)"
 #: An effect is averaged over at most so many rows.
@@ -60,6 +61,7 @@ def _mean_prediction(recommendation: Recommendation, x: Array, settings: dict[in
     return float(recommendation.model.predictor.predict(changed).mean())
 
 
+@one_thread()
 def of_blend(task: Task, recommendation: Recommendation) -> pd.DataFrame:
     """Average effects, which for a straight model are its coefficients.
 
@@ -108,4 +110,5 @@ def curve(task: Task, recommendation: Recommendation, column: str) -> pd.DataFra
     changed = rows.iloc[np.tile(sample, len(points))].reset_index(drop=True)
     changed[column] = np.repeat(points, len(sample))
     predictions = recommendation.model.on_known_rows(changed).reshape(len(points), -1)
-    return pd.DataFrame({"value": points, "prediction": predictions.mean(axis=1)})
+    values = pd.to_datetime(points, unit="D") if recommendation.model.seen.numbers[column].is_date else points
+    return pd.DataFrame({"value": values, "prediction": predictions.mean(axis=1)})

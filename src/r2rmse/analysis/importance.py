@@ -15,6 +15,7 @@ from r2rmse.analysis.recommendation import Recommendation, Task
 from r2rmse.console import bar
 from r2rmse.kernels.arrays import Array, spaced
 from r2rmse.models.members import Members
+from r2rmse.threads import one_thread
 
 
 def _without_each(fold: Fold, member: int, reads: Array) -> Members:
@@ -39,6 +40,7 @@ def _without_each(fold: Fold, member: int, reads: Array) -> Members:
     return replace(copies, slopes=copies.slopes + change, beyond=beyond, intercept=intercept)
 
 
+@one_thread()
 def importance(task: Task, recommendation: Recommendation) -> pd.Series:
     """The rise in RMSE without each of the model's columns, in the target's units, from the largest down."""
     recipe, y = recommendation.model.recipe, task.design.values[-1]

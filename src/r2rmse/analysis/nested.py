@@ -24,6 +24,8 @@ from r2rmse.stats.nesting import Nest, Parting, nest
 
 #: At most this many rows of each fold inform the choice of settings and weights. All are scored.
 EVIDENCE_ROWS = 2000
+#: A fold's way back from the log scale is learnt from at most so many rows, and the final model's from 50 times that.
+SMEARING_ROWS = 1000
 #: The first setting of the first path: no term at all.
 MEAN = 0
 
@@ -59,7 +61,8 @@ class Tuned:
 class Problem:
     """One design, as the tuned families take it."""
 
-    def __init__(self, design: Design) -> None:
+    def __init__(self, design: Design, is_series: bool = False) -> None:
+        self.is_series = is_series
         self.y = design.values[-1]
         self.standard = Standard.of(design.values[:-1])
         self.x = self.standard.place(design.values[:-1])
@@ -88,20 +91,12 @@ class Problem:
         for training, basis in bases.items():
             moments = sums.moments(training, basis)
             paths = [path for family in self.families for path in family.fit(moments)]
-            yield training, moments, Members.of(paths, moments, self.tried, self.of_targets)
-
-
-@dataclass(frozen=True, eq=False)
-class _Evidence:
-    """Every setting's predictions of some held-out rows, on its own scale."""
-
-    fitted: Array
-    y: Array
-
-
-def _choose(members: Members, evidence: list[_Evidence]) -> blend.Choice:
-    fitted = np.concatenate([each.fitted for each in evidence], axis=1)
-    return blend.choose(members, fitted, np.concatenate([each.y for each in evidence]))
+            members = Members.of(paths, moments, self.tried, self.of_targets, self.is_series)
+            if len(self.tried) > 1:
+                rows = np.flatnonzero(np.isin(cells, list(training)))
+                rows = spaced(rows, SMEARING_ROWS * (50 if len(rows) == len(cells) else 1))
+                members = members.smeared(self.x.take(rows, axis=1), self.y[rows])
+            yield training, moments, members
 
 
 class _Repeat:
@@ -118,14 +113,13 @@ class _Repeat:
 
         kept = {self.everything, *(outer.training for outer in layout.inner)}
         self.fits: dict[frozenset[int], tuple[Moments, Members]] = {}
-        self.evidence: dict[Parting, _Evidence] = {}
+        self.evidence: dict[Parting, Array] = {}  #: errors by (setting, row)
         for training, moments, members in problem.fit_each(layout.cells, scored_on):
             if training in kept:
                 self.fits[training] = moments, members
             for held in scored_on[training]:
                 rows = spaced(layout.rows(held), EVIDENCE_ROWS)
-                fitted = members.on_their_scales(problem.x.take(rows, axis=1))
-                self.evidence[Parting(training, held)] = _Evidence(fitted, problem.y[rows])
+                self.evidence[Parting(training, held)] = members.predict(problem.x.take(rows, axis=1)) - problem.y[rows]
             advance(1 / len(scored_on))
 
     def score(self, outer: Parting) -> tuple[Fold, Array, Array]:
@@ -135,15 +129,14 @@ class _Repeat:
         rows = self.layout.rows(outer.held)
         x, y = self.problem.x.take(rows, axis=1), self.problem.y[rows]
         if not inner:  # one training row, from which every setting predicts alike
-            inner = [_Evidence(members.intercept[:, None], members.intercept[[MEAN]])]
-        choice = _choose(members, inner)
-        members = choice.corrected(members)
-        best = members.take(choice.best)
+            inner = [np.zeros((len(members.scale), 1))]
+        settings, weights = blend.choose(members, np.concatenate(inner, axis=1))
+        best = members.take(settings)
         formulas = members.take(members.family == selection.NAME).as_formulas()
         with np.errstate(over="ignore"):
             by_size = np.sum((formulas.predict(x) - y) ** 2, axis=1).reshape(moments.targets, -1)
         by_mean = np.full(len(rows), members.intercept[MEAN])
-        return Fold(rows, moments, best, choice.weights, best.predict(x)), by_mean, by_size
+        return Fold(rows, moments, best, weights, best.predict(x)), by_mean, by_size
 
 
 def tune(problem: Problem, resamples: Resamples, units: Array) -> Tuned:
@@ -155,7 +148,6 @@ def tune(problem: Problem, resamples: Resamples, units: Array) -> Tuned:
             scored += [repeat.score(outer) for outer in repeat.layout.inner]
             evidence += [repeat.evidence[outer] for outer in repeat.layout.inner]
     moments, members = repeat.fits[repeat.everything]
-    choice = _choose(members, evidence)
+    settings, weights = blend.choose(members, np.concatenate(evidence, axis=1))
     folds, by_mean, by_size = zip(*scored)
-    best = choice.corrected(members).take(choice.best)
-    return Tuned(moments, best, choice.weights, list(folds), list(by_mean), np.array(by_size))
+    return Tuned(moments, members.take(settings), weights, list(folds), list(by_mean), np.array(by_size))

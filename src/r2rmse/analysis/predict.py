@@ -2,6 +2,7 @@
 
 import pandas as pd
 
+from r2rmse.data.columns import resolve
 from r2rmse.data.read.options import Options, checked_delimiter, checked_encoding, copy_name
 from r2rmse.data.sources import load_with
 from r2rmse.errors import InputError, listing, option
@@ -25,7 +26,7 @@ def predict_file(
         copies=keep,
     )
     table = load_with(parameters.data, options).reset_index(drop=True)
-    kept = {name: table[copy_name(name)] for name in table.columns if copy_name(name) in table.columns}
+    kept = {name: table[copy_name(name)] for name in resolve(keep, table.columns)}
     predictions, remarks = model.predict_tidy(table, interval)
     if clash := set(kept) & set(predictions):
         raise InputError(

@@ -12,6 +12,7 @@ from r2rmse.data.new_rows import Seen
 from r2rmse.kernels.arrays import Array
 from r2rmse.kernels.resamples import Resamples
 from r2rmse.models.designs import Design
+from r2rmse.models.members import Members
 from r2rmse.models.model import Model, Predictor
 from r2rmse.models.moments import Moments
 from r2rmse.parameters import Parameters
@@ -66,8 +67,9 @@ class Recommendation:
     families: pd.DataFrame  #: empty if formulas were given
     resamples: Resamples  #: the splits of ``folds``
     folds: list[Fold]
-    x: Array  #: the model's features, as its members take them
+    x: Array  #: the features, as the members take them
     moments: Moments  #: of all the rows
+    leading: Members | None  #: the one fit in which to look for a row that moves it
     chosen: dict[str, float]  #: the share of the folds in which the subset search took each feature
     row: int | None = None  #: the model's place in the leaderboard, if it is a given formula
 

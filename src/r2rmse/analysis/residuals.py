@@ -1,4 +1,4 @@
-"""Checks of a model's errors: curvature that it misses, unequal spread, and a row that moves the fit.
+"""Checks of a model's errors: curvature that it misses, unequal spread, and rows that move the fit or its error.
 
 Each must be both large and beyond chance. A formula's errors are judged on the scale that it fits.
 """
@@ -15,7 +15,9 @@ from r2rmse.data import privacy
 from r2rmse.kernels.arrays import Array, safe_unit
 from r2rmse.kernels.trust import TRUST, keeps_digits
 from r2rmse.models import scales
+from r2rmse.models.members import Members
 from r2rmse.stats.inference import mean_interval
+from r2rmse.threads import one_thread
 
 #: The chance of a false alarm from each check.
 CHANCE = 0.01
@@ -25,7 +27,8 @@ LEAST_SHARE = 0.02
 LEAST_RATIO = 1.5
 #: The usual bar for Cook's distance.
 COOK = 1.0
-MOST_ROWS = 50_000
+FEW_ROWS, LARGE_SHARE = 5, 1 / 3
+MOST_ROWS, WORST_ROWS = 50_000, 100
 BANDS = 40
 
 
@@ -33,10 +36,12 @@ BANDS = 40
 class Checks:
     """What stood out. Each is empty or None if nothing did."""
 
-    curved: list[str]  #: the columns along which the errors bend, the most first
-    spread: float | None  #: the size of errors at high predictions, as a multiple of that at low ones
-    row: int | None  #: the data row, from 1, with the largest Cook's distance
-    distance: float | None
+    curved: tuple[str, ...] = ()  #: the columns along which the errors bend, the most first
+    spread: float | None = None  #: the size of errors at high predictions, as a multiple of that at low ones
+    row: int | None = None  #: the data row, from 1, with the largest Cook's distance
+    distance: float | None = None
+    worst: tuple[int, ...] = ()  #: the few data rows that make much of the held-out error
+    worst_share: float | None = None  #: of its sum of squares
 
 
 def _bend(x: Array, errors: Array, clusters: Array | None) -> tuple[float, float]:
@@ -80,11 +85,9 @@ def _spread(predictions: Array, errors: Array) -> float | None:
     return ratio if is_large and mean_interval(high - low).p < CHANCE else None
 
 
-def _cooks_distances(task: Task, recommendation: Recommendation, rows: Array) -> Array:
-    """In the member with most weight. A row that alone decides a slope moves nothing else, and has none."""
-    predictor, moments = recommendation.model.predictor, recommendation.moments
-    member = int(predictor.weights.argmax())
-    members = predictor.members.take(np.array([member]))
+def _cooks_distances(task: Task, recommendation: Recommendation, members: Members, rows: Array) -> Array:
+    """In one fit. A row that alone decides a slope moves nothing else, and has none."""
+    moments = recommendation.moments
     x, y = recommendation.x[:, rows], task.design.values[-1, rows]
     residuals = scales.onto(members.scale[0], y) - members.on_their_scales(x)[0]
     used, inverse = members.sensitivity(0, moments)
@@ -105,27 +108,47 @@ def _by_row(task: Task, recommendation: Recommendation) -> tuple[Array, Array]:
     return held, np.bincount(rows, predictions, task.design.n)[held] / times[held]
 
 
+def _moving_row(task: Task, recommendation: Recommendation, rows: Array) -> tuple[int | None, float | None]:
+    if recommendation.leading is None:
+        return None, None
+    distances = _cooks_distances(task, recommendation, recommendation.leading, rows)
+    if not distances.max() >= COOK:
+        return None, None
+    return int(_data_rows(task)[rows[distances.argmax()]]), float(distances.max())
+
+
+def _data_rows(task: Task) -> Array:
+    return np.flatnonzero(task.prepared.kept) + 1
+
+
+def _few_rows(task: Task, recommendation: Recommendation) -> tuple[tuple[int, ...], float | None]:
+    """The one row in a hundred with the largest errors, and at most five, if they make much of the whole."""
+    rows, predictions = recommendation.held_out
+    squares = np.bincount(rows, (task.design.values[-1, rows] - predictions) ** 2)
+    worst = np.argsort(-squares)[: min(FEW_ROWS, task.design.n // 100)]
+    share = float(squares[worst].sum() / squares.sum())
+    return (tuple(_data_rows(task)[worst].tolist()), share) if share >= LARGE_SHARE else ((), None)
+
+
+@one_thread()
 def check(task: Task, recommendation: Recommendation) -> Checks:
     """On a long table, the rows with the largest errors and an even sample of the others are checked."""
     model, y = recommendation.model, task.design.values[-1]
-    if model.kind == "mean" or model.cv_rmse < TRUST * recommendation.baseline:
-        return Checks([], None, None, None)
+    if model.cv_rmse < TRUST * recommendation.baseline:  # the errors are rounding
+        return Checks()
     held, predictions = _by_row(task, recommendation)
     step = 1 + task.design.n // MOST_ROWS
-    worst = held[np.argsort(np.abs(y[held] - predictions))[-MOST_ROWS // 500 :]]
-    weighed = np.union1d(np.arange(0, task.design.n, step), worst)
-    distances = _cooks_distances(task, recommendation, weighed)
-    row, distance = None, None
-    if distances.max() >= COOK:
-        row = int(np.flatnonzero(task.prepared.kept)[weighed[distances.argmax()]]) + 1
-        distance = float(distances.max())
+    worst = held[np.argsort(np.abs(y[held] - predictions))[-WORST_ROWS:]]
+    row, distance = _moving_row(task, recommendation, np.union1d(np.arange(0, task.design.n, step), worst))
+    if not model.columns:
+        return Checks(row=row, distance=distance)
 
     held, predictions = held[::step], predictions[::step]
     scale = model.predictor.members.scale[0] if model.kind == "formula" else "own"
     errors = scales.onto(scale, y[held]) - scales.onto(scale, predictions)
     numbers, clusters = task.prepared.rows[list(model.seen.numbers)].iloc[held], clusters_of(task)
     curved = _curved(numbers, errors, None if clusters is None else clusters[held])
-    return Checks(curved, _spread(predictions, errors), row, distance)
+    return Checks(tuple(curved), _spread(predictions, errors), row, distance, *_few_rows(task, recommendation))
 
 
 def by_prediction(task: Task, recommendation: Recommendation) -> pd.DataFrame:

@@ -242,7 +242,7 @@ def tidy(
         elif sentinels and column.dtype.kind in "fiu":
             columns[name] = _without(column, sentinels)
     notes = _merge_variants(columns, categorical)
-    clean = pd.DataFrame(columns, copy=False)
+    clean = pd.DataFrame(columns, table.index, copy=False)
     clean.attrs = table.attrs
     return noted(clean, notes)
 

@@ -18,6 +18,8 @@ from r2rmse.kernels.arrays import Array
 
 #: A value is far outside the training range if it is beyond it by this share of the range.
 FAR = 0.25
+#: Other ways to write the levels of a column of true and false.
+TRUTHS = {True: ("1", "t", "yes"), False: ("0", "f", "no")}
 
 
 @dataclass(frozen=True)
@@ -95,11 +97,14 @@ def _training_levels(column: pd.Series, levels: list[str]) -> dict[object, str |
     """The level that each value stands for. A spreadsheet may have turned ``007`` into 7, or ``north`` into North."""
     found: dict[object, str | None] = {}
     known, by_value = set(levels), _by_value(levels)
+    by_truth = {word: find_level(truth, levels) for truth, words in TRUTHS.items() for word in words}
     values = pd.Series(column.dropna().unique(), dtype=object)
     names = [level_name(value) for value in values]
     numbers = pd.to_numeric(pd.Series(names, dtype="str").str.replace(",", "."), errors="coerce")
     for value, name, number in zip(values, names, numbers):
-        found[value] = name if name in known else find_level(name, levels) or by_value.get(number)
+        found[value] = (
+            name if name in known else find_level(name, levels) or by_value.get(number) or by_truth.get(name.casefold())
+        )
     return found
 
 

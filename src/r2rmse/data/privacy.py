@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 
 from r2rmse.data.encoding import Prepared
+from r2rmse.data.features import Feature
 
 FEWEST_SHOWN = 5
 
@@ -36,9 +37,25 @@ def rare_parts(prepared: Prepared) -> dict[tuple[str, str], str]:
     return found | {part: "a rare value" for part in rows if rows[part] < FEWEST_SHOWN}
 
 
-def singles_out(feature: pd.Series) -> bool:
-    """Whether a feature sets so few rows apart that its coefficient would describe them."""
-    return bool(len(feature) - feature.value_counts().max() < FEWEST_SHOWN)
+def withheld(rows: pd.DataFrame, features: dict[str, Feature]) -> list[bool]:
+    """For the intercept and each feature of a fit to some rows, whether its coefficient would describe too few.
+
+    A feature may set a few rows apart. Or a factor's dummies may leave out only a few: then all that is measured from
+    that baseline describes them.
+    """
+    dummies: dict[str, list[str]] = {}
+    for name, feature in features.items():
+        if len(feature.parts) == 1 and feature.is_dummy:
+            dummies.setdefault(feature.parts[0][0], []).append(name)
+    rare = [names for names in dummies.values() if 0 < (~rows[names].any(axis=1)).sum() < FEWEST_SHOWN]
+    factors = {column for names in rare for column in features[names[0]].columns}
+    crossed = {column for feature in features.values() if feature.columns & factors for column in feature.columns}
+
+    found = [bool(rare)]
+    for name, feature in features.items():
+        set_apart = len(rows) - rows[name].value_counts().max()
+        found.append(bool(set_apart < FEWEST_SHOWN or feature.columns & crossed))
+    return found
 
 
 def pool_small(groups: pd.Series) -> pd.Series:

@@ -18,6 +18,8 @@ from r2rmse.models.tuned import Path
 
 MOST_BENT = 20
 MOST_CROSSED = 8
+#: A level with fewer rows is crossed with nothing. Its few rows would set a slope for all that follow.
+FEWEST_CROSSED = 4
 #: The first fit's prior standard deviation of a bend of height one and of a product, where a number's is one.
 BEND_ROOM, PRODUCT_ROOM = 1.0, 0.2
 #: The share of the target's variance that the first fit takes for noise.
@@ -63,7 +65,10 @@ class Curves:
         strength = np.abs(_straight_slopes(moments)).sum(axis=0)
         strongest = np.argsort(-strength.round(9), kind="stable").tolist()
         bent = [feature for feature in strongest if feature in self.knots][:MOST_BENT]
-        crossed = combinations(sorted(strongest[:MOST_CROSSED]), 2)
+        span = moments.high - moments.low
+        apart = moments.n * moments.sd[: moments.features] ** 2  # over span², about the rows of a rare level
+        common = [each for each in strongest if each in self.knots or apart[each] > FEWEST_CROSSED * span[each] ** 2]
+        crossed = combinations(sorted(common[:MOST_CROSSED]), 2)
         pairs = [(first, second) for first, second in crossed if self._term_of[first] != self._term_of[second]]
         return Basis.of({feature: self.knots[feature] for feature in bent}, pairs)
 
@@ -78,7 +83,9 @@ class Curves:
         added = moments.basis.sources(features)[features:]
         kind = np.array([0] * features + [len(source) for source in added])
         room[kind == 1] = BEND_ROOM * sd[kind == 1]
-        room[kind == 2] = PRODUCT_ROOM
+        for place, pair in enumerate(moments.basis.pairs, len(sd) - len(moments.basis.pairs)):
+            if_unrelated = sd[list(pair)].prod()  # a product that varies less than this gets less room
+            room[place] = PRODUCT_ROOM * min(1, sd[place] / (if_unrelated + SLIGHT))
         number_of = {source: len(self.terms) + place for place, source in enumerate(dict.fromkeys(added))}
         group = [self._term_of[feature] for feature in range(features)] + [number_of[source] for source in added]
         return room**2 + SLIGHT, kind, np.array(group)

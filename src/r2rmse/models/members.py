@@ -32,15 +32,17 @@ class Members:
     slopes: Array  #: (members, columns of the basis)
     beyond: Array  #: (members, features): the slopes outside the training range
     penalties: Array  #: as in `Path`
-    ceiling: Array  #: the most that each predicts, on its scale
+    ceiling: Array  #: the most that each predicts within that range, on its scale
     correction: Array  #: for the way back from that scale
 
     @classmethod
-    def of(cls, paths: Sequence[Path], moments: Moments, tried: list[str], targets: Standard) -> "Members":
+    def of(
+        cls, paths: Sequence[Path], moments: Moments, tried: list[str], targets: Standard, is_series: bool = False
+    ) -> "Members":
         """Every setting of every path, whose targets were on the scales ``tried`` and placed by ``targets``.
 
-        On the log scale one unusual row could blow up. So such a member is level outside the training range, and
-        stops at the largest target.
+        On the log scale one unusual row could blow up. So such a member stops at the largest target, and is level
+        outside the training range, unless the rows are a series, whose future always lies there.
         """
         settings = [len(path.slopes) for path in paths]
         features, columns = moments.features, moments.columns
@@ -50,7 +52,7 @@ class Members:
             count, width = path.slopes.shape
             own = slice(end - count, end)
             slopes[own, :width], penalties[own, :width] = path.slopes, path.penalties
-            if tried[path.target] != "log":
+            if is_series or tried[path.target] != "log":
                 beyond[own] = path.slopes if path.beyond is None else path.beyond
 
         target = np.repeat([path.target for path in paths], settings)
@@ -96,6 +98,16 @@ class Members:
         """Some of them."""
         return replace(self, **{name: getattr(self, name)[which] for name in BY_MEMBER})
 
+    def smeared(self, x: Array, y: Array) -> "Members":
+        """With the corrections that some or all of their training rows call for."""
+        correction = np.zeros(len(self.scale))
+        for scale in set(self.scale.tolist()) - {"own"}:
+            some = self.scale == scale
+            residuals = scales.onto(scale, y) - self.take(some).on_their_scales(x)
+            residuals -= residuals.mean(axis=1, keepdims=True)  # as they are over all the training rows
+            correction[some] = scales.smearing(scale, residuals)
+        return replace(self, correction=correction)
+
     def as_formulas(self) -> "Members":
         """Members without curves, as plain least squares would predict: with no bounds on the log scale."""
         slopes = self.slopes[:, : len(self.low)]
@@ -112,23 +124,22 @@ class Members:
     def on_their_scales(self, x: Array) -> Array:
         """Predictions by (member, row), before the way back."""
         fitted = np.empty((len(self.slopes), x.shape[1]))
+        is_held_back = np.isfinite(self.ceiling)[:, None]
         for part in slices(x.shape[1], max(2048, BLOCK_CELLS // (1 + self.slopes.shape[1]))):
             within = np.clip(x[:, part], self.low[:, None], self.high[:, None])
-            fitted[:, part] = self.slopes @ self.basis.expand(within)
+            inside = self.slopes @ self.basis.expand(within) + self.intercept[:, None]
+            np.minimum(inside, self.ceiling[:, None], out=fitted[:, part])
             excess = x[:, part] - within
             outside = np.flatnonzero(excess.any(axis=0))
-            fitted[:, part.start + outside] += self.beyond @ excess[:, outside]
-        fitted += self.intercept[:, None]
-        return np.minimum(fitted, self.ceiling[:, None], out=fitted)
-
-    def in_own_units(self, fitted: Array) -> Array:
-        """Those predictions after the way back."""
-        predictions = np.empty_like(fitted)
-        for scale in set(self.scale.tolist()):
-            some = self.scale == scale
-            predictions[some] = scales.back(scale, fitted[some], self.correction[some, None])
-        return predictions
+            rise = self.beyond @ excess[:, outside]
+            np.log1p(rise, out=rise, where=is_held_back & (rise > 0))  # straight in the target's own units
+            fitted[:, part.start + outside] += rise
+        return fitted
 
     def predict(self, x: Array) -> Array:
         """By (member, row), in the target's own units."""
-        return self.in_own_units(self.on_their_scales(x))
+        predictions = self.on_their_scales(x)
+        for scale in set(self.scale.tolist()) - {"own"}:
+            some = self.scale == scale
+            predictions[some] = scales.back(scale, predictions[some], self.correction[some, None])
+        return predictions

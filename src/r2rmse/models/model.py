@@ -21,6 +21,7 @@ from r2rmse.stats.spread import Spread
 
 #: The features of so many cells are held at once.
 BATCH_CELLS = 2**22
+MOST_FAR = 3
 
 
 @dataclass(frozen=True, eq=False)
@@ -99,7 +100,7 @@ class Model:
         """The same for a table as `load` gives it, with the remarks in place of warnings."""
         require_level(interval)
         rows, surprises = like_training(table, self.recipe, self.seen)
-        remarks = [self._remark(surprise) for surprise in surprises]
+        remarks = self._remarks(surprises)
         predictions = self.on_known_rows(rows)
         if not np.isfinite(predictions).all():
             row = np.argmin(np.isfinite(predictions)) + 1
@@ -123,6 +124,19 @@ class Model:
                 predictions[part] = self.predictor.predict(self.recipe.apply(rows[part]).to_numpy().T)
         return predictions
 
+    def _remarks(self, surprises: list[Surprise]) -> list[str]:
+        """One for each; but a single one if many columns have values far outside their range."""
+        far = [each for each in surprises if each.kind == "far"]
+        if len(far) <= MOST_FAR:
+            return [self._remark(each) for each in surprises]
+        rows = np.unique(np.concatenate([each.rows for each in far]))
+        together = (
+            f"{len(rows):,} of the rows {'has' if len(rows) == 1 else 'have'} values far outside the training range, "
+            f"in {listing((each.column for each in far), 5)}, so trust them less. "
+            f"The first is data row {rows[0] + 1:,}."
+        )
+        return [*(self._remark(each) for each in surprises if each.kind != "far"), together]
+
     def _remark(self, surprise: Surprise) -> str:
         name, rows = surprise.column, surprise.rows
         where = f"In {name!r}, {len(rows):,} {'row has' if len(rows) == 1 else 'rows have'}"
@@ -132,9 +146,11 @@ class Model:
             ends = [_written(end, number.is_date) for end in (number.low, number.high)]
             return f"{where} a value far outside the training range, {' to '.join(ends)}, so trust it less. {first}"
         if name in self.seen.numbers:
-            return f"{where} a gap, which training never saw. The training mean stands in. {first}"
+            return f"{where} a gap, and the model was fitted on none. The training mean stands in. {first}"
         what = (
-            f"an unseen level ({listing(surprise.levels, 5)})" if surprise.levels else "a gap, which training never saw"
+            f"an unseen level ({listing(surprise.levels, 5)})"
+            if surprise.levels
+            else "a gap, and the model was fitted on none"
         )
         return f"{where} {what}. The baseline {listing(self.seen.levels[name][:1])} stands in. {first}"
 

@@ -40,14 +40,15 @@ def _beside_model(result: "Result", value: float) -> str:
 
 
 def _named(family: str, scale: str) -> str:
-    return family if scale == "own" else f"{family} on the {scale} scale"
+    name = "a fit with curves" if family == "curves" else f"the {family}".replace("the ridge", "ridge regression")
+    return name if scale == "own" else f"{name} on the {scale} scale"
 
 
 def what(result: "Result", formula: str | None = None) -> str:
     """The model in a few words. ``formula`` may stand in for the text of a given one."""
     model = result.model
     if model.kind == "formula":
-        return f"the formula {formula or model.formula}"
+        return f"the formula '{formula or model.formula}'"
     if model.kind == "mean":
         return "the mean alone"
     members = result.families[result.families.weight > 0]
@@ -70,7 +71,7 @@ def expectation(result: "Result") -> str:
         why = " It wins in most folds, but a few of its errors are very large." if found.model.kind == "blend" else ""
         return f"{said}. That is no better than predicting the mean, at {baseline}.{why}"
     if not found.gain.low > 0:
-        return f"{said}. That is not clearly better than predicting the mean, at {baseline}."
+        return f"{said}. That is not clearly better than predicting the mean, at {baseline}: the gain is unsteady."
     gain = 1 - found.model.cv_rmse / found.baseline
     return f"{said}: {percent(gain, 0 if 0.1 < gain < 0.99 else 1)} below the {baseline} of predicting the mean."
 
@@ -86,6 +87,8 @@ def about_simplest(result: "Result") -> str | None:
     if simplest.formula == model.formula or not (simplest.size or model.columns):
         return None
     margin, has = percent(result.margin, 1), f"has {count(simplest.size, 'term')} and an error of"
+    if simplest.cv_rmse <= model.cv_rmse:
+        return f"The simplest formula that does at least as well {has} {_beside_model(result, simplest.cv_rmse)}:"
     if simplest.cv_rmse <= (1 + result.margin) * model.cv_rmse:
         return f"The simplest formula within {margin} of that {has} {_beside_model(result, simplest.cv_rmse)}:"
     return (
@@ -123,8 +126,9 @@ def families_table(result: "Result") -> pd.DataFrame:
     table = pd.DataFrame({"family": by_scale.index, "CV RMSE": errors(by_scale["own"], typical)})
     if "log" in by_scale:
         table["fitted on log"] = errors(by_scale["log"], typical)
-    weights = families.groupby("family", sort=False).weight.sum(min_count=1)
-    table["in blend"] = [NOT_DEFINED if pd.isna(weight) else percent(weight) for weight in weights]
+    if result.model.kind == "blend":
+        weights = families.groupby("family", sort=False).weight.sum(min_count=1)
+        table["in blend"] = [NOT_DEFINED if pd.isna(weight) else percent(weight) for weight in weights]
     return table
 
 
@@ -144,6 +148,16 @@ def about_checks(result: "Result", names_row: bool = True) -> list[str]:
     if checks.row and checks.distance:
         row = f"Data row {checks.row:,}" if names_row else "One row"
         said.append(f"{row} moves the fit (Cook's distance {number(checks.distance, 2)}). Check its values.")
+    if checks.worst_share:
+        rows = (
+            f" (data {'row' if len(checks.worst) == 1 else 'rows'} {', '.join(map(str, checks.worst))})"
+            if names_row
+            else ""
+        )
+        said.append(
+            f"{percent(checks.worst_share)} of the squared error comes from {count(len(checks.worst), 'row')}{rows}, "
+            "so the error to expect depends on how often such rows come."
+        )
     return said
 
 
@@ -189,8 +203,15 @@ def importance_table(result: "Result") -> pd.DataFrame:
 def about_families(result: "Result") -> str:
     """How the families were scored."""
     used = result.recommendation.resamples
+    is_fewer = len(used) < result.folds * result.repeats
+    caveat = (
+        " A formula's error that is set beside them uses the same splits; the table of formulas uses more."
+        if is_fewer
+        else ""
+    )
     return (
         f"Each family's penalty or size, and the blend's weights, are chosen inside every training fold, so these "
         f"errors allow for the choosing. They are in {result.unit or 'the units of ' + result.target}, also where the "
         f"target was fitted on the log scale, and come from {used.folds} folds × {count(used.repeats, 'repeat')}."
+        f"{caveat}"
     )

@@ -57,21 +57,17 @@ class Discretion:
                 return " + ".join(map(self.label, names))
         return text
 
-    def coefficients(self, coefficients: pd.DataFrame) -> pd.DataFrame:
-        """As `answer.coefficients_table`. An intercept describes the baselines, and so goes with a rare one."""
-        table, design = answer.coefficients_table(coefficients), self.task.prepared.design
-        baselines = coefficients[coefficients.is_baseline]
-        has_rare_baseline = any(part in self.rare for part in zip(baselines.column, baselines.level))
+    def coefficients(self, coefficients: pd.DataFrame, names: list[str]) -> pd.DataFrame:
+        """As `answer.coefficients_table`, for a model with these features."""
+        prepared, table = self.task.prepared, answer.coefficients_table(coefficients)
+        found = privacy.withheld(prepared.design, {name: prepared.recipe.features[name] for name in names})
+        is_withheld = dict(zip([INTERCEPT, *names], found)) if self.task.parameters.file else {}
         for row in coefficients.itertuples():
             if row.is_baseline:
-                label, is_withheld = self._part(row.column, row.level), False
-            elif row.Index == 0 and row.term == INTERCEPT:
-                label, is_withheld = row.term, has_rare_baseline
-            else:
-                label = self.label(row.term)
-                is_withheld = self.task.parameters.file is not None and privacy.singles_out(design[row.term])
-            if is_withheld:
+                table.loc[row.Index, "term"] = self._part(row.column, row.level)
+                continue
+            if is_withheld.get(row.term):
                 table.loc[row.Index, table.columns.drop("chosen", errors="ignore")] = ""
                 table.loc[row.Index, "estimate"] = WITHHELD
-            table.loc[row.Index, "term"] = label
+            table.loc[row.Index, "term"] = self.label(row.term) if row.term in names else row.term
         return table

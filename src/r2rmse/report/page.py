@@ -94,11 +94,11 @@ def _leaderboard(result: "Comparison", discreet: Discretion) -> list[str]:
 
     formulas = leaderboard.main_scores(result)
     formulas["formula"] = [discreet.formula(*each) for each in zip(formulas.formula, result.leaderboard.terms)]
-    best = result.leaderboard["size"][result.leader]
+    best = result.leaderboard["size"][min(result.leaderboard.index, key=result.error_beside_model)]
     finding = f"Among the formulas, the error is lowest with {count(best, 'term')}."
     parts += [
         _heading("Error against the size of a formula"),
-        _paragraph(f"{finding} The dashed line is the recommended model's error."),
+        _paragraph(f"{finding} The dashed line is the recommended model's error, on the same splits."),
         _figure(plots.error_by_size(result), 3.3, finding),
         _paragraph(leaderboard.method(result)),
         _table(formulas, "Formulas"),
@@ -111,7 +111,8 @@ def _curves(result: "Comparison") -> list[str]:
     names = [name for name in result.importance.index if name in with_curves]
     if not names:
         return []
-    said = "Each curve is the mean prediction when every row is given that value. The most important come first, and all share one vertical scale."
+    said = "Each curve is the mean prediction when every row is given that value. The most important come first."
+    said += " All share one vertical scale."
     if len(names) > MOST_CURVES:
         said += (
             f" {count(len(names) - MOST_CURVES, 'less important number is', 'less important numbers are')} not drawn."
@@ -137,13 +138,18 @@ def _effects(result: "Comparison", discreet: Discretion) -> list[str]:
     ]
     if len(importance) > 10:
         parts.append(_table(importance[10:], "The other columns"))
-    coefficients = _table(discreet.coefficients(result.coefficients), "Coefficients")
-    return [*parts, *_curves(result), _paragraph(answer.about_coefficients(result)), coefficients]
+    coefficients = discreet.coefficients(result.coefficients, list(result.model.recipe.features))
+    return [
+        *parts,
+        *_curves(result),
+        _paragraph(answer.about_coefficients(result)),
+        _table(coefficients, "Coefficients"),
+    ]
 
 
 def _residuals(result: "Comparison") -> list[str]:
     if not result.model.columns:
-        return []
+        return [_paragraph(said) for said in answer.about_checks(result, names_row=False)]
     finding = " ".join(answer.about_checks(result, names_row=False)) or answer.NOTHING_STANDS_OUT
     parts = [_heading("Residuals"), _paragraph(finding)]
     if len(set(result.recommendation.held_out[0].tolist())) >= 3 * FEWEST_SHOWN:
@@ -161,7 +167,7 @@ def _treatment(result: "Comparison", discreet: Discretion) -> list[str]:
     if unnamed := (result.left_out.column != result.split.column).sum():
         said.append(f"{count(unnamed, 'other column is', 'other columns are')} left out.")
     if discreet.rare:
-        said.append(f"Levels with fewer than {FEWEST_SHOWN} rows go unnamed, and their coefficients are withheld.")
+        said.append(f"Levels of under {FEWEST_SHOWN} rows go unnamed, and what would describe them is withheld.")
     split = f"{splits.which(result.split)} {splits.meaning(result.split)}"
     return [
         _heading("How the data was treated"),

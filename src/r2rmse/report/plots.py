@@ -5,9 +5,10 @@ from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 import plotnine as p9
+from matplotlib.ticker import MaxNLocator
 
 from r2rmse.analysis import residuals
-from r2rmse.report.figures import BLUE, GREY, INK, ORANGE, SKY, few, ticks
+from r2rmse.report.figures import BLUE, GREY, INK, ORANGE, SKY, ticks
 from r2rmse.report.text import shorten
 
 if TYPE_CHECKING:
@@ -20,8 +21,15 @@ def _in_units(result: "Result", what: str) -> str:
     return f"{what} ({shorten(result.unit or result.target, 20)})"
 
 
+def _two_or_more(limits: tuple[float, float]) -> list[float]:
+    """Round breaks, few enough for a narrow panel, and enough to read a scale from."""
+    low, high = limits
+    locator = MaxNLocator(3, steps=[1, 2, 5, 10], min_n_ticks=2)
+    return [x for x in locator.tick_values(low + 0.08 * (high - low), high - 0.08 * (high - low)) if low < x < high]
+
+
 def _whole_breaks(limits: tuple[float, float]) -> list[float]:
-    return [each for each in few(limits) if each == round(each)]
+    return [each for each in _two_or_more(limits) if each == round(each)]
 
 
 def error_by_size(result: "Result") -> Any:
@@ -47,7 +55,7 @@ def curves(result: "Result", by_column: dict[str, pd.DataFrame], heights: Sequen
     for place, (name, curve) in enumerate(by_column.items()):
         values, label = curve.value, shorten(name, 20)
         if result.model.seen.numbers[name].is_date:
-            values, label = 1970 + values / DAYS_IN_YEAR, f"{shorten(name, 13)} (year)"
+            values, label = values.dt.year + (values.dt.dayofyear - 1) / DAYS_IN_YEAR, f"{shorten(name, 13)} (year)"
         panels.append(curve.assign(value=values, panel=label + " " * place))  # two names may shorten alike
     points = pd.concat(panels)
     points["panel"] = pd.Categorical(points.panel, points.panel.unique())
@@ -56,15 +64,15 @@ def curves(result: "Result", by_column: dict[str, pd.DataFrame], heights: Sequen
         p9.ggplot(points, p9.aes("value", "prediction"))
         + p9.geom_line(color=BLUE, size=0.9)
         + p9.facet_wrap("panel", ncol=2, scales="free_x")
-        + p9.scale_x_continuous(breaks=few, labels=_plain_ticks)
-        + p9.scale_y_continuous(breaks=few, labels=ticks, limits=(min(shown), max(shown)))
+        + p9.scale_x_continuous(breaks=_two_or_more, labels=_plain_ticks)
+        + p9.scale_y_continuous(labels=ticks, limits=(min(shown), max(shown)))
         + p9.labs(x="", y=_in_units(result, "Mean prediction") if len(panels) > 2 else "Mean prediction")
     )
 
 
 def _plain_ticks(breaks: Any) -> list[str]:
     """A year takes no comma."""
-    return [label.replace(",", "") if abs(value) < 10_000 else label for value, label in zip(breaks, ticks(breaks))]
+    return [f"{value:.6g}" if 1000 <= value < 10_000 else label for value, label in zip(breaks, ticks(breaks))]
 
 
 def errors_by_prediction(result: "Result") -> Any:
@@ -75,7 +83,7 @@ def errors_by_prediction(result: "Result") -> Any:
         + p9.geom_ribbon(p9.aes(ymin="below", ymax="rmse"), fill=SKY, alpha=0.3)
         + p9.geom_hline(yintercept=0, color=GREY)
         + p9.geom_point(color=BLUE, size=1.6)
-        + p9.scale_x_continuous(breaks=few, labels=ticks)
+        + p9.scale_x_continuous(breaks=_two_or_more, labels=ticks)
         + p9.scale_y_continuous(labels=ticks)
         + p9.labs(x=_in_units(result, "Prediction"), y="Actual − predicted")
     )

@@ -51,7 +51,7 @@ def summary(result: "Comparison") -> str:
     opening = [wrapped(answer.headline(result, formula))]
     opening += [wrapped(f"Warning: {warning}") for warning in result.warnings]
     if result.split.column:
-        opening.append(wrapped(result.split_told("One formula")))
+        opening.append(wrapped(result.split_told("Leave-one-out's formula")))
     if introduction := answer.about_simplest(result):
         simplest = result.recommendation.simplest.formula
         if len(simplest) > LONGEST_FORMULA:
@@ -74,8 +74,8 @@ def _about_model(result: "Comparison") -> list[Section]:
         sections += [
             ("Importance", answer.IMPORTANCE),
             ("", answer.importance_table(result)),
-            ("Residuals", " ".join(answer.about_checks(result)) or answer.NOTHING_STANDS_OUT),
         ]
+    sections.append(("Residuals", " ".join(answer.about_checks(result)) or answer.NOTHING_STANDS_OUT))
     sections.append(("Coefficients", answer.about_coefficients(result)))
     if result.method != "given":
         return [*sections, ("", answer.coefficients_table(result.coefficients))]

@@ -21,7 +21,7 @@ def which(split: Split, on_a_page: bool = False) -> str:
     if split.copies:
         return (
             f"Rows are shuffled, but {count(split.copies, 'row is an exact copy', 'rows are exact copies')} of an "
-            "earlier one, and copies stay together."
+            "earlier one on the columns in use, and copies stay together."
         )
     if split.kind == "rows":
         reason = ", since no column shows that they depend on each other" if split.is_automatic else asked

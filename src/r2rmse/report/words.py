@@ -1,6 +1,6 @@
 """A study's table in a reader's words: labels, units, and what may be shown of it."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -33,9 +33,10 @@ class Words:
         """A stand-in for each (column, level) of a user's table that has too few rows to be named."""
         return privacy.rare_parts(self.study.prepared) if self._is_users else {}
 
-    def is_rare(self, column: pd.Series) -> bool:
-        """Whether a feature of a user's table singles out so few rows that its coefficient would describe them."""
-        return self._is_users and privacy.singles_out(column)
+    def withheld(self, rows: pd.DataFrame, terms: Sequence[str]) -> list[bool]:
+        """For the intercept and each term of a fit to a user's rows, whether its coefficient would describe too few."""
+        found = privacy.withheld(rows, {term: self.study.recipe.features[term] for term in terms})
+        return [self._is_users and each for each in found]
 
     def entry(self, column: str) -> dict[str, Any]:
         """What the codebook says of a column; nothing for a user's file."""

@@ -34,9 +34,10 @@ class Options:
         tidy = cells.tidy(table, missing, self.decimal, usual, typed, resolve(given, names))
         copies = resolve(self.copies, tidy.columns)
         require_known("column", copies, tidy.columns)
-        for name in copies:
-            tidy[copy_name(name)] = table.iloc[:, tidy.columns.get_loc(name)]
-        return tidy
+        if not copies:
+            return tidy
+        written = {copy_name(name): table.iloc[:, tidy.columns.get_loc(name)].infer_objects() for name in copies}
+        return pd.concat([tidy, pd.DataFrame(written, copy=False)], axis=1)
 
 
 def copy_name(name: str) -> str:
