@@ -9,7 +9,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any, get_origin
 
-from r2rmse.console import stopping_tidily, write_in_any_encoding
+from r2rmse.console import clock, stopping_tidily, write_in_any_encoding
 from r2rmse.errors import OUT_OF_MEMORY, InputError, RunError, flag, naming_flags, unknown
 from r2rmse.outputs import MODEL, REPORT
 from r2rmse.parameters import BUILDING, COMPARING, READING, SWEEPING, Parameters, read_config, validate
@@ -122,18 +122,22 @@ def _compare(arguments: argparse.Namespace, parameters: Parameters) -> None:
     for kind, path in files.items():
         kind.require_free(path)
 
-    result = Comparison.of(compare_table(read(parameters), parameters))
-    if save:  # before any printing, which a closed pipe would cut short
-        result.model.save(save)
-    if report:
-        REPORT.write(report, result.to_html())
+    with clock("Comparing"):
+        result = Comparison.of(compare_table(read(parameters), parameters))
+        if save:  # before any printing, which a closed pipe would cut short
+            result.model.save(save)
+        if report:
+            REPORT.write(report, result.to_html())
+        remarks = result.remarks if arguments.format == "csv" else []
+        if arguments.format == "json":
+            text = json.dumps(result.to_dict(arguments.details), indent=2)
+        elif arguments.format == "table":
+            text = result.details if arguments.details else repr(result)
     if arguments.format == "csv":
-        _tell(result.remarks)
+        _tell(remarks)
         sys.stdout.buffer.write(result.to_csv().encode())
-    elif arguments.format == "json":
-        print(json.dumps(result.to_dict(arguments.details), indent=2))
     else:
-        print(result.details if arguments.details else result, flush=True)
+        print(text, flush=True)
     _tell(f"The {kind.name} is in {path}." for kind, path in files.items())
 
 
@@ -142,7 +146,9 @@ def _predict(arguments: argparse.Namespace, parameters: Parameters) -> None:
     from r2rmse.models.saved import load_model
     from r2rmse.report.export import write_csv
 
-    predictions, remarks = predict_file(load_model(arguments.model), parameters, arguments.interval, arguments.keep)
+    model = load_model(arguments.model)
+    with clock("Predicting"):
+        predictions, remarks = predict_file(model, parameters, arguments.interval, arguments.keep)
     _tell(remarks)
     write_csv(predictions, sys.stdout.buffer)
 

@@ -3,6 +3,7 @@
 import codecs
 import signal
 import sys
+import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import TYPE_CHECKING
@@ -67,3 +68,23 @@ def bar(label: str, total: float, show: bool = True, delay: float = 2) -> "tqdm"
         leave=False,
         bar_format=layout,
     )
+
+
+@contextmanager
+def clock(label: str, delay: float = 2) -> Iterator[None]:
+    """Show the time that has passed, for work of unknown length. The bars of its parts appear below."""
+    finished = threading.Event()
+    with bar(label, 0, delay=delay) as shown:
+        shown.bar_format = "{desc} {elapsed}"
+
+        def tick() -> None:
+            while not finished.wait(0.25):
+                shown.update(0)
+
+        ticker = threading.Thread(target=tick, daemon=True)
+        ticker.start()
+        try:
+            yield
+        finally:
+            finished.set()
+            ticker.join()

@@ -1,13 +1,20 @@
-"""One thread for linear algebra, where the work is many small systems.
+"""Threads, where the work is many small systems: one for each system, never several.
 
-More threads gain nothing there. On a busy machine they wait for each other, and take ten times as long or more.
+Several gain nothing there. On a busy machine they wait for each other, and take ten times as long or more.
 """
 
-from collections.abc import Iterator
+import os
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from functools import cache
+from typing import TypeVar
 
 from threadpoolctl import ThreadpoolController
+
+Item = TypeVar("Item")
+Found = TypeVar("Found")
+MOST_THREADS = 4
 
 
 @cache
@@ -20,3 +27,16 @@ def one_thread() -> Iterator[None]:
     """Also a decorator."""
     with _controller().limit(limits=1, user_api="blas"):
         yield
+
+
+def side_by_side(work: Callable[[Item], Found], items: Iterable[Item], is_worthwhile: bool) -> Iterator[Found]:
+    """``map``, on a few threads if the work is mostly inside NumPy, which lets the others run."""
+    if not is_worthwhile:
+        yield from map(work, items)
+        return
+    pool = ThreadPoolExecutor(min(os.cpu_count() or 1, MOST_THREADS))
+    try:
+        with one_thread():
+            yield from pool.map(work, items)
+    finally:
+        pool.shutdown(cancel_futures=True)

@@ -21,11 +21,14 @@ from r2rmse.models.ridge import Ridge
 from r2rmse.models.stepwise import LONGEST_PATH
 from r2rmse.models.tuned import TunedFamily
 from r2rmse.stats.nesting import Nest, Parting, nest
+from r2rmse.threads import side_by_side
 
 #: At most this many rows of each fold inform the choice of settings and weights. All are scored.
 EVIDENCE_ROWS = 2000
 #: A fold's way back from the log scale is learnt from at most so many rows, and the final model's from 50 times that.
 SMEARING_ROWS = 1000
+#: From so many features on, training sets are fitted side by side.
+WIDE = 150
 #: The first setting of the first path: no term at all.
 MEAN = 0
 
@@ -88,15 +91,18 @@ class Problem:
         plain = Sums(self.x, self.targets, cells)
         bases = {training: self.curves.basis(plain.moments(training)) for training in training_sets}
         sums = Sums(self.x, self.targets, cells, Basis.joined(bases.values()))
-        for training, basis in bases.items():
-            moments = sums.moments(training, basis)
+
+        def fit(training: frozenset[int]) -> tuple[frozenset[int], Moments, Members]:
+            moments = sums.moments(training, bases[training])
             paths = [path for family in self.families for path in family.fit(moments)]
             members = Members.of(paths, moments, self.tried, self.of_targets, self.is_series)
             if len(self.tried) > 1:
                 rows = np.flatnonzero(np.isin(cells, list(training)))
                 rows = spaced(rows, SMEARING_ROWS * (50 if len(rows) == len(cells) else 1))
                 members = members.smeared(self.x.take(rows, axis=1), self.y[rows])
-            yield training, moments, members
+            return training, moments, members
+
+        return side_by_side(fit, bases, is_worthwhile=len(self.x) >= WIDE)
 
 
 class _Repeat:

@@ -227,7 +227,9 @@ def tidy(
         if name in numbers and name not in codes:
             columns[name] = numbers[name]
         elif name in codes:
-            written = text if numberlike(text.dropna()).all() else _without(columns[name], among_words)
+            written = (
+                text if numberlike(text.drop_duplicates().dropna()).all() else _without(columns[name], among_words)
+            )
             # Too many levels are left as text, and refused only if the column is used.
             too_many = written.nunique() > limits.LEVELS
             columns[name] = written if too_many else levels.as_written(written)

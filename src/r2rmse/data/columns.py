@@ -17,6 +17,7 @@ from r2rmse.kernels.arrays import Array
 
 DATE = "a date, as days since 1970"
 UNUSED = "no formula uses it"
+_MAY_BE_A_NUMBER = re.compile(r"\d|(?i:inf)")
 _UNNAMED = re.compile(r"Unnamed: \d+")
 _IDENTIFIER = re.compile(r"(?i:(^|[\W_])(p?id|key|no|number|index|seqn)\.?)$|[a-z](ID|Id)$")
 
@@ -82,6 +83,8 @@ def require_no_stray_words(column: pd.Series) -> None:
         return
     counts = column.value_counts(sort=False)
     values = counts.index.to_series()
+    if not any(map(_MAY_BE_A_NUMBER.search, values)):  # the usual case, and a quicker test
+        return
     numeric = max((numberlike(values, mark) for mark in ".,"), key=lambda found: counts[found].sum())
     if 2 * counts[numeric].sum() > counts.sum() or (numeric.sum() > 2 and numeric.mean() > 0.5):
         odd = f"also {listing(values[~numeric])}" if not numeric.all() else f"in mixed units: {listing(values, 4)}"

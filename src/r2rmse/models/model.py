@@ -18,6 +18,7 @@ from r2rmse.kernels.arrays import Array, slices
 from r2rmse.models.members import Members
 from r2rmse.models.moments import Standard
 from r2rmse.stats.spread import Spread
+from r2rmse.threads import side_by_side
 
 #: The features of so many cells are held at once.
 BATCH_CELLS = 2**22
@@ -118,11 +119,13 @@ class Model:
 
     def on_known_rows(self, rows: pd.DataFrame) -> Array:
         """Predictions for rows whose columns are typed as in training."""
-        predictions = np.empty(len(rows))
-        for part in slices(len(rows), BATCH_CELLS // (8 + len(self.recipe.features))):
+
+        def of_batch(batch: pd.DataFrame) -> Array:
             with np.errstate(over="ignore", invalid="ignore"):
-                predictions[part] = self.predictor.predict(self.recipe.apply(rows[part]).to_numpy().T)
-        return predictions
+                return self.predictor.predict(self.recipe.apply(batch).to_numpy().T)
+
+        batches = [rows[part] for part in slices(len(rows), BATCH_CELLS // (16 + len(self.recipe.features)))]
+        return np.concatenate([np.empty(0), *side_by_side(of_batch, batches, is_worthwhile=len(batches) > 1)])
 
     def _remarks(self, surprises: list[Surprise]) -> list[str]:
         """One for each; but a single one if many columns have values far outside their range."""

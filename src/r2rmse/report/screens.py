@@ -51,14 +51,17 @@ def summary(result: "Comparison") -> str:
     opening = [wrapped(answer.headline(result, formula))]
     opening += [wrapped(f"Warning: {warning}") for warning in result.warnings]
     if result.split.column:
-        opening.append(wrapped(result.split_told("Leave-one-out's formula")))
+        split = result.split_told("Leave-one-out's formula")
+        opening.append(wrapped(f"{split} {_data_in_brief(result)}"))
     if introduction := answer.about_simplest(result):
         simplest = result.recommendation.simplest.formula
         if len(simplest) > LONGEST_FORMULA:
             simplest = f"{simplest[:LONGEST_FORMULA].rpartition(' + ')[0]} + …"
         opening += [wrapped(introduction), wrapped(simplest, indent="  ")]
     table = _best_formulas(result) if result.method == "given" else aligned(answer.families_table(result))
-    closing = [answer.about_adjusted_r2(result), " ".join(answer.about_checks(result)), _data_in_brief(result)]
+    closing = [answer.about_adjusted_r2(result), " ".join(answer.about_checks(result))]
+    if not result.split.column:
+        closing.append(_data_in_brief(result))
     closing = [wrapped(text) for text in [*closing, _next_steps(result)] if text]
     return "\n\n".join(["\n".join(opening), table, "\n".join(closing)])
 
