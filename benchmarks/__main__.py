@@ -5,10 +5,12 @@ import os
 import platform
 from importlib.metadata import version
 
-from benchmarks import intervals, splits, survey, targets
+from benchmarks import accuracy, intervals, models, splits, survey, targets
 
-JOBS = {job.__name__: (targets.HEADINGS, job) for job in targets.JOBS}
+JOBS = {job.__name__: (targets.HEADINGS, job) for job in [*targets.JOBS, models.on_ames, models.predicting]}
 JOBS |= {"sizes": (survey.SIZE_HEADINGS, survey.sizes), "growth": (survey.GROWTH_HEADINGS, survey.growth)}
+JOBS["lasso_solver"] = (models.SOLVER_HEADINGS, models.lasso_solver)
+JOBS |= {"accuracy": (accuracy.HEADINGS, accuracy.accuracy), "noise": (accuracy.NOISE_HEADINGS, accuracy.noise)}
 JOBS["intervals"] = (intervals.HEADINGS, intervals.intervals)
 JOBS["automatic_split"] = (splits.RULE_HEADINGS, splits.automatic_split)
 JOBS["split_intervals"] = (splits.INTERVAL_HEADINGS, splits.split_intervals)

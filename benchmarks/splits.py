@@ -51,6 +51,10 @@ def _cross_validate(study: Study) -> object:
     return r2rmse.cross_validate(study.train, "y", study.formulas, resamples)
 
 
+def _recommend(table: pd.DataFrame) -> object:
+    return r2rmse.compare(table, "y").model
+
+
 def split_cost() -> Iterator[tuple[str, ...]]:
     """The same table and predictors under each split. `compare` finds its split by itself."""
     for rows in (1_000, 100_000):
@@ -65,7 +69,7 @@ def split_cost() -> Iterator[tuple[str, ...]]:
         studies = {kind: Study(parameters, from_frame(table)) for kind, table in tables.items()}
         assert all(study.split.kind == kind for kind, study in studies.items())
         jobs = {
-            "`compare`": {kind: partial(r2rmse.compare, table, "y") for kind, table in tables.items()},
+            "`compare`": {kind: partial(_recommend, table) for kind, table in tables.items()},
             "8 × 20 folds of 8 formulas": {kind: partial(_cross_validate, each) for kind, each in studies.items()},
             "The book's tournament": {kind: partial(plans.tournament, each) for kind, each in studies.items()},
         }

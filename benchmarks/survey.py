@@ -41,7 +41,8 @@ def _timings(rows: int, folder: Path) -> Iterator[tuple[str, str]]:
     notebook = [SOURCES / "notebooks" / "05_adjusted_r2_vs_rmse.ipynb", folder / "out.ipynb", "-p", "data", data[1]]
     jobs = {
         "`encode`": lambda: r2rmse.encode(table, "y"),
-        "`compare`": lambda: r2rmse.compare(table, "y"),
+        "`compare`": lambda: repr(r2rmse.compare(table, "y")),
+        "The same, shown in a notebook": lambda: r2rmse.compare(table, "y")._repr_html_(),
         "Tournament, 200 trials at 60%, no sampling": lambda: tournament(design, "y", [rows * 6 // 10], 200, 8, 2, 1),
         "Chapter 5 alone, under papermill": lambda: command(*notebook, "-p", "target", "y", module="papermill"),
         "`r2rmse compare`": lambda: command("compare", *data),

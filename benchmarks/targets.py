@@ -49,7 +49,8 @@ def loop() -> float:
     return best(lambda: peers.statsmodels_by_fold(*arrays), 3)
 
 
-def _row(job: str, ours: float, peer: str, theirs: float, target: float | None = None) -> Row:
+def against(job: str, ours: float, peer: str, theirs: float, target: float | None = None) -> Row:
+    """One line of the table."""
     verdict = "" if target is None else f"{target:,}×, {'met' if theirs / ours >= target else '**missed**'}"
     return (
         job,
@@ -90,7 +91,7 @@ def the_chapter() -> Iterator[Row]:
         seconds["R, rsample"], results["R, rsample"] = from_r
     for peer in list(seconds)[1:]:
         _agree(results["ours"], results[peer])
-        yield _row(
+        yield against(
             "The R chapter's 2,568 fits",
             seconds["ours"],
             peer,
@@ -104,7 +105,7 @@ def many_formulas() -> Iterator[Row]:
     job = chapter()
     seconds, results = race({"ours": lambda: r2rmse.cross_validate(job.design, "y", job.formulas, job.folds)})
     _agree(results["ours"].query("model_id == fold"), peers.statsmodels_by_fold(*job.arrays))
-    yield _row("300 formulas × 2,568 splits, per fit", seconds["ours"] / 770_400, "statsmodels", loop() / 2568, 200)
+    yield against("300 formulas × 2,568 splits, per fit", seconds["ours"] / 770_400, "statsmodels", loop() / 2568, 200)
 
 
 def every_formula() -> Iterator[Row]:
@@ -122,8 +123,10 @@ def every_formula() -> Iterator[Row]:
     )
     count, name = count_formulas(28, 8), "4,791,322 formulas × 8 folds"
     yield name, duration(seconds["ours"]), "", "", "", ""
-    yield _row("The same, per fit", seconds["ours"] / count / 8, "statsmodels", loop() / 2568, 3000)
-    yield _row("The same, per formula", seconds["ours"] / count, "mlxtend", seconds["mlxtend"] / count_formulas(28, 2))
+    yield against("The same, per fit", seconds["ours"] / count / 8, "statsmodels", loop() / 2568, 3000)
+    yield against(
+        "The same, per formula", seconds["ours"] / count, "mlxtend", seconds["mlxtend"] / count_formulas(28, 2)
+    )
     yield _memory("The same, peak allocation", peak_bytes(lambda: search(8)), 1e9, "1 GB")
 
 
@@ -135,7 +138,7 @@ def top_five() -> Iterator[Row]:
         seconds, results = race({"ours": lambda design=design: r2rmse.best_subsets(design, "y")})  # type: ignore[misc]
         if from_r := peers.in_r("leaps", design=design):
             np.testing.assert_allclose(results["ours"].adj_r2, from_r[1][:, 0], rtol=0, atol=1e-9)
-            yield _row(f"Top five of every size, {name}", seconds["ours"], "R, leaps", from_r[0], 1)
+            yield against(f"Top five of every size, {name}", seconds["ours"], "R, leaps", from_r[0], 1)
         else:
             yield f"Top five of every size, {name}", duration(seconds["ours"]), "R is not installed", "", "", ""
 
@@ -154,7 +157,7 @@ def a_million_rows() -> Iterator[Row]:
     seconds, results = race(runners)
     _agree(results["ours"], results["cvmatrix"])
     size = table.memory_usage().sum()
-    yield _row("1,000,000 rows, 8 formulas, 80 splits", seconds["ours"], "cvmatrix", seconds["cvmatrix"], 3)
+    yield against("1,000,000 rows, 8 formulas, 80 splits", seconds["ours"], "cvmatrix", seconds["cvmatrix"], 3)
     yield _memory(
         "The same, peak with the table", size + peak_bytes(runners["ours"]), 4 * size, f"4 × {size / 1e6:.0f} MB"
     )
