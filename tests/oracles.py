@@ -138,3 +138,15 @@ def walks(seed, n=150):
 
     table = pd.DataFrame(np.random.default_rng(seed).normal(size=(n, 4)).cumsum(axis=0), columns=list("abcy"))
     return table.assign(date=pd.date_range("2020-01-01", periods=n))
+
+
+def houses(seed, n=200, skewed=False):
+    """A bend, an interaction, a factor and a useless column. With ``skewed``, the errors multiply."""
+    import pandas as pd
+
+    rng = np.random.default_rng(seed)
+    table = pd.DataFrame({"area": rng.uniform(30, 200, n), "age": rng.uniform(0, 80, n), "junk": rng.normal(size=n)})
+    table["town"] = rng.choice(["East", "North", "West"], n)
+    worth = table.area * np.where(table.town == "North", 3, 2) + 0.05 * (table.age - 40) ** 2
+    noise = rng.normal(size=n)
+    return table.assign(price=worth * np.exp(0.3 * noise) if skewed else worth + 100 + 15 * noise)
