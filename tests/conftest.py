@@ -1,4 +1,5 @@
 import os
+import shutil
 import subprocess
 import sys
 from pathlib import Path
@@ -6,12 +7,14 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
+from playwright.sync_api import sync_playwright
 
 import r2rmse
 from r2rmse.cli import main
 
 ROOT = Path(__file__).parents[1]
 FAULTS = ROOT / "tests" / "faults"
+CHROMIUM = shutil.which("chromium") or shutil.which("chromium-browser")
 QUICK = ["--repeats", "3", "--trials", "10", "--simulations", "10", "--field-size", "20", "--draws", "500"]
 
 
@@ -57,3 +60,34 @@ def book(tmp_path_factory):
     assert "warned" not in done.stderr
     assert stored == {path: path.read_bytes() for path in stored}
     return out
+
+
+@pytest.fixture(scope="module")
+def browser():
+    if not CHROMIUM:
+        pytest.skip("needs chromium on the PATH")
+    with sync_playwright() as driver:
+        yield driver.chromium.launch(executable_path=CHROMIUM, args=["--disable-background-networking"])
+
+
+@pytest.fixture
+def visit(browser):
+    """Open a page offline. Any outside request, missing file or script error fails the test."""
+    faults, contexts = [], {}
+
+    def open_page(path, suffix="", **options):
+        if str(options) not in contexts:
+            page = contexts[str(options)] = browser.new_context(offline=True, **options).new_page()
+            page.on("pageerror", lambda error: faults.append((page.url, error)))
+            page.on("console", lambda message: message.type == "error" and faults.append((page.url, message.text)))
+            page.on("request", lambda request: request.url.startswith(("file:", "data:")) or faults.append(request.url))
+        page = contexts[str(options)]
+        page.goto(path.as_uri() + suffix)
+        if options.get("java_script_enabled", True):
+            page.evaluate("window.MathJax?.startup?.promise")
+        return page
+
+    yield open_page
+    for page in contexts.values():
+        page.context.close()
+    assert not faults

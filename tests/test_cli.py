@@ -15,7 +15,7 @@ import pandas as pd
 import pytest
 
 from conftest import FAULTS, QUICK, ROOT, command
-from r2rmse import InputError, compare, encode, load, repeated_folds
+from r2rmse import InputError, compare, encode, load, load_model, repeated_folds
 from r2rmse.analysis.checks import checked_study
 from r2rmse.parameters import validate
 from r2rmse.publish import build, handout
@@ -149,3 +149,19 @@ def test_a_windows_checkout_keeps_the_datas_checksum_and_the_fixtures_bytes():
         return subprocess.check_output(["git", "check-attr", "text", "eol", "--", path], cwd=ROOT, text=True)
 
     assert "eol: lf" in attributes("data/nhanes-2017.csv") and "text: unset" in attributes("tests/faults/copies.csv")
+
+
+def test_a_closed_pipe_loses_no_file_and_prints_no_error(tmp_path):
+    reader, writer = os.pipe()
+    os.close(reader)
+    line = [sys.executable, "-m", "r2rmse", "compare", *RARE_FIRST, "--repeats", "1", "--save", tmp_path / "m.json"]
+    assert subprocess.run(line, stdout=writer, stderr=subprocess.PIPE).stderr == b""
+    assert load_model(tmp_path / "m.json").target == "price"
+
+
+def test_a_clock_ticks_through_work_that_reports_nothing():
+    code = "import time; from r2rmse.console import clock\nwith clock('Waiting', delay=0.1): time.sleep(1.5)"
+    reader, terminal = pty.openpty()
+    size = {"TQDM_NCOLS": "80", "TQDM_NROWS": "24"}
+    subprocess.run([sys.executable, "-c", code], stderr=terminal, check=True, env=os.environ | size)
+    assert b"Waiting 00:0" in os.read(reader, 1000)

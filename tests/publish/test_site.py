@@ -1,52 +1,18 @@
 """The built book in a real browser, opened from disk."""
 
-import shutil
 from urllib.parse import unquote, urlsplit
 
 import nbformat
 import pytest
 from axe_playwright_python.sync_playwright import Axe
 from bs4 import BeautifulSoup
-from playwright.sync_api import sync_playwright
 
-CHROMIUM = shutil.which("chromium") or shutil.which("chromium-browser")
 EXPLORERS = ["04_one_split", "06_expected_distributions", "10_tournament"]
 
 
 @pytest.fixture(scope="module")
 def pages(book):
     return sorted(path for folder in ("notebooks", "book") for path in (book / "html" / folder).rglob("*.html"))
-
-
-@pytest.fixture(scope="module")
-def browser():
-    if not CHROMIUM:
-        pytest.skip("needs chromium on the PATH")
-    with sync_playwright() as driver:
-        yield driver.chromium.launch(executable_path=CHROMIUM, args=["--disable-background-networking"])
-
-
-@pytest.fixture
-def visit(browser):
-    """Open a page offline. Any outside request, missing file or script error fails the test."""
-    faults, contexts = [], {}
-
-    def open_page(path, suffix="", **options):
-        if str(options) not in contexts:
-            page = contexts[str(options)] = browser.new_context(offline=True, **options).new_page()
-            page.on("pageerror", lambda error: faults.append((page.url, error)))
-            page.on("console", lambda message: message.type == "error" and faults.append((page.url, message.text)))
-            page.on("request", lambda request: request.url.startswith(("file:", "data:")) or faults.append(request.url))
-        page = contexts[str(options)]
-        page.goto(path.as_uri() + suffix)
-        if options.get("java_script_enabled", True):
-            page.evaluate("window.MathJax?.startup?.promise")
-        return page
-
-    yield open_page
-    for page in contexts.values():
-        page.context.close()
-    assert not faults
 
 
 def test_every_link_resolves_and_every_figure_is_described(pages):
