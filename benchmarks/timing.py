@@ -69,6 +69,7 @@ def synthetic(rows: int, features: int, factors: int = 0) -> pd.DataFrame:
 
 def duration(seconds: float) -> str:
     """A time in a readable unit."""
+    seconds = float(f"{seconds:.3g}")  # or 999.9 would be written 1e+03
     unit, scale = next(
         (unit, scale) for unit, scale in [("s", 1), ("ms", 1e3), ("µs", 1e6), ("ns", 1e9)] if seconds * scale >= 1
     )

@@ -30,7 +30,7 @@ def one_thread() -> Iterator[None]:
 
 
 def side_by_side(work: Callable[[Item], Found], items: Iterable[Item], is_worthwhile: bool) -> Iterator[Found]:
-    """``map``, on a few threads if the work is mostly inside NumPy, which lets the others run."""
+    """``map``, on a few threads if the work is mostly inside NumPy or Arrow, which let the others run."""
     if not is_worthwhile:
         yield from map(work, items)
         return

@@ -10,6 +10,7 @@ import pyarrow as pa
 from pyarrow import csv as arrow_csv
 
 from r2rmse.data.levels import level_name
+from r2rmse.threads import side_by_side
 
 #: Set by `r2rmse build` for its kernels.
 RESULTS_VARIABLE = "R2RMSE_RESULTS_DIR"
@@ -52,8 +53,16 @@ def _as_cells(column: pd.Series) -> pa.Array:
     return pa.array(text.mask(risky, text[risky].map(_inert)))
 
 
+def _as_lines(batch: pa.RecordBatch) -> pa.Buffer:
+    lines = pa.BufferOutputStream()
+    arrow_csv.write_csv(batch, lines, arrow_csv.WriteOptions(include_header=False))
+    return lines.getvalue()
+
+
 def write_csv(table: pd.DataFrame, stream: BinaryIO) -> None:
     """As `to_csv`, but quick enough for millions of rows."""
     stream.write(to_csv(table.head(0)).encode())
     cells = pa.table([_as_cells(column) for _, column in table.items()], names=list(table.columns))
-    arrow_csv.write_csv(cells, stream, arrow_csv.WriteOptions(include_header=False, batch_size=2**14))
+    batches = cells.to_batches(max_chunksize=2**16)
+    for lines in side_by_side(_as_lines, batches, is_worthwhile=len(batches) > 1):
+        stream.write(lines)
