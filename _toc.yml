@@ -33,6 +33,8 @@ parts:
   - caption: Guide
     chapters:
       - file: book/guide/your-data
+      - file: book/guide/model
+      - file: book/guide/predicting
       - file: book/guide/files
       - file: book/guide/splits
       - file: book/guide/formulas
