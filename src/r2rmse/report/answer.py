@@ -62,6 +62,8 @@ def expectation(result: "Result") -> str:
     found, split = result.recommendation, result.split
     where = {"rows": "a new row", "groups": f"a new {split.column!r}", "time": "later rows"}[split.kind]
     said = f"Expect an error (RMSE) of {error(result, found.model.cv_rmse)} on {where}"
+    if found.row is not None and number(found.model.cv_rmse, 4) != number(result.leaderboard.cv_rmse[found.row], 4):
+        said += ", allowing for the choice among formulas"
     if not found.model.columns:
         if result.method == "given":
             return f"{said}."
@@ -92,7 +94,7 @@ def about_simplest(result: "Result") -> str | None:
     if simplest.cv_rmse <= (1 + result.margin) * model.cv_rmse:
         return f"The simplest formula within {margin} of that {has} {_beside_model(result, simplest.cv_rmse)}:"
     return (
-        f"No formula comes within {margin} of that. The simplest of those near the best formula {has} "
+        f"No searched formula comes within {margin} of that. The simplest that is near their best {has} "
         f"{_beside_model(result, simplest.cv_rmse)}:"
     )
 
@@ -203,15 +205,11 @@ def importance_table(result: "Result") -> pd.DataFrame:
 def about_families(result: "Result") -> str:
     """How the families were scored."""
     used = result.recommendation.resamples
-    is_fewer = len(used) < result.folds * result.repeats
-    caveat = (
-        " A formula's error that is set beside them uses the same splits; the table of formulas uses more."
-        if is_fewer
-        else ""
+    said = (
+        "Each family's penalty or size, and the blend's weights, are chosen inside every training fold, so these "
+        f"errors allow for the choosing. All are in {result.unit or 'the units of ' + result.target}, and come from "
+        f"{used.folds} folds × {count(used.repeats, 'repeat')}."
     )
-    return (
-        f"Each family's penalty or size, and the blend's weights, are chosen inside every training fold, so these "
-        f"errors allow for the choosing. They are in {result.unit or 'the units of ' + result.target}, also where the "
-        f"target was fitted on the log scale, and come from {used.folds} folds × {count(used.repeats, 'repeat')}."
-        f"{caveat}"
-    )
+    if len(used) < result.folds * result.repeats:
+        said += " A formula's error that is set beside them uses the same splits; the table of formulas uses more."
+    return said
