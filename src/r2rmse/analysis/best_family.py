@@ -8,6 +8,7 @@ import pandas as pd
 from r2rmse.analysis.nested import Fold, Problem, Tuned, tune
 from r2rmse.analysis.recommendation import Recommendation, Simplest, Task, model_of
 from r2rmse.data.formulas import quoted
+from r2rmse.data.gaps import MISSING
 from r2rmse.kernels.arrays import Array
 from r2rmse.kernels.resamples import Resamples
 from r2rmse.models import selection
@@ -26,9 +27,11 @@ MOST = 2 / 3
 def searched_formula(task: Task, columns: list[int]) -> str:
     """The right side of a formula for the columns that a search took. A flag goes without saying."""
     features = list(task.prepared.recipe.features.items())
-    is_whole = task.parameters.search == "factors"
-    firsts = [features[column] for column in columns if column not in task.design.followers]
-    return " + ".join(quoted(feature.predictor if is_whole else name) for name, feature in firsts) or "1"
+    groups, terms = task.prepared.recipe.groups, []
+    for name, feature in (features[column] for column in columns if column not in task.design.followers):
+        is_tick = groups[feature.predictor] == [name] and feature.parts[0][1] == MISSING  # one value, or a blank
+        terms.append(feature.predictor if task.parameters.search == "factors" or is_tick else name)
+    return " + ".join(map(quoted, terms)) or "1"
 
 
 def _scores(task: Task, resamples: Resamples, tuned: Tuned) -> Scores:
@@ -71,7 +74,9 @@ def _chosen(task: Task, tuned: Tuned, errors: Array) -> dict[str, float]:
 
 def _in_blend(fold: Fold) -> Fold:
     used = fold.weights > 0
-    return Fold(fold.rows, fold.moments, fold.members.take(used), fold.weights[used], fold.predictions[used])
+    return replace(
+        fold, members=fold.members.take(used), weights=fold.weights[used], predictions=fold.predictions[used]
+    )
 
 
 def _mean_alone(mean: float) -> Members:

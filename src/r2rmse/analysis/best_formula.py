@@ -6,7 +6,7 @@ from itertools import groupby
 import numpy as np
 import pandas as pd
 
-from r2rmse.analysis.nested import Fold
+from r2rmse.analysis.nested import EVIDENCE_ROWS, Fold
 from r2rmse.analysis.recommendation import MOST_FOLDS, Recommendation, Simplest, Task, model_of
 from r2rmse.console import bar
 from r2rmse.data.formulas import scale_of
@@ -111,10 +111,12 @@ def recommend(task: Task, scores: Scores) -> Recommendation:
         for repeat, labels in enumerate(resamples.labels, 1):
             sums = Sums(x, scales.onto(scale, y)[None], labels)
             for fold in range(1, resamples.folds + 1):
-                members = _least_squares(design.part(resamples.analysis(repeat, fold)), scale)
+                is_training = resamples.analysis(repeat, fold)
+                members = _least_squares(design.part(is_training), scale)
+                training = spaced(np.flatnonzero(is_training), EVIDENCE_ROWS)
                 rows = np.flatnonzero(resamples.assessment(repeat, fold))
                 moments = sums.moments(resamples.training_blocks(fold))
-                folds.append(Fold(rows, moments, members, one, members.predict(x[:, rows])))
+                folds.append(Fold(rows, training, moments, members, one, members.predict(x[:, rows])))
                 shown.update()
 
     predictor = Predictor(standard, _least_squares(design, scale), one, task.design.unit)

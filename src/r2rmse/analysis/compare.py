@@ -144,7 +144,8 @@ def _leaderboard(task: Task, scored: Scored, formulas: list[list[int]]) -> pd.Da
 def _picks(scores: Scores, scales: list[str]) -> dict[str, int | None]:
     """A rule that can judge nothing but the mean has no pick."""
     picks = {rule: None if at == rules.NO_PICK else int(at) for rule, at in rules.choose(scores).items()}
-    if "own" not in scales[:-1] and len(scales) > 1:
+    of_formulas = {scale for scale, size in zip(scales, scores.fits.size) if size}
+    if of_formulas and "own" not in of_formulas:
         return {rule: pick if rule in ("cv_rmse", "one_se") else None for rule, pick in picks.items()}
     return picks
 

@@ -53,7 +53,9 @@ def importance(task: Task, recommendation: Recommendation) -> pd.Series:
             rows = spaced(fold.rows, 5 * EVIDENCE_ROWS)
             x, predictions = recommendation.x[:, rows], np.zeros((len(sse), len(rows)))
             for member, weight in enumerate(fold.weights):
-                predictions += weight * _without_each(fold, member, reads).predict(x)
+                refitted = _without_each(fold, member, reads)
+                refitted = refitted.smeared(recommendation.x[:, fold.training], y[fold.training])
+                predictions += weight * refitted.predict(x)
             sse += np.sum((predictions - y[rows]) ** 2, axis=1)
             scored += len(rows)
             shown.update()

@@ -38,7 +38,8 @@ class Fold:
     """Models that were made without some rows, and their predictions of those rows."""
 
     rows: Array
-    moments: Moments  #: of the rows that they were made from
+    training: Array  #: the rows that they were made from, or an even sample
+    moments: Moments  #: of all those
     members: Members
     weights: Array
     predictions: Array  #: by (member, row)
@@ -142,7 +143,8 @@ class _Repeat:
         with np.errstate(over="ignore"):
             by_size = np.sum((formulas.predict(x) - y) ** 2, axis=1).reshape(moments.targets, -1)
         by_mean = np.full(len(rows), members.intercept[MEAN])
-        return Fold(rows, moments, best, weights, best.predict(x)), by_mean, by_size
+        training = spaced(self.layout.rows(outer.training), EVIDENCE_ROWS)
+        return Fold(rows, training, moments, best, weights, best.predict(x)), by_mean, by_size
 
 
 def tune(problem: Problem, resamples: Resamples, units: Array) -> Tuned:

@@ -39,7 +39,7 @@ class Result(Findings):
         return self.recommendation.families
 
     def error_beside_model(self, row: int) -> float:
-        """A formula's holdout error on the same splits as the model's."""
+        """A formula's holdout error on the same splits as the model's, unless there are too many folds for that."""
         used = self.recommendation.resamples
         if self.method == "given" or used.folds != self.folds:
             return float(self.leaderboard.cv_rmse[row])

@@ -9,6 +9,7 @@ import pandas as pd
 from r2rmse.data.cells import numberlike
 from r2rmse.data.columns import DATE, as_numbers, is_number, require_finite
 from r2rmse.data.encoding import Prepared
+from r2rmse.data.features import Columns
 from r2rmse.data.formulas.names import find_level
 from r2rmse.data.gaps import fill_for
 from r2rmse.data.levels import level_name, level_numbers, with_levels
@@ -34,12 +35,19 @@ class Number:
 
 @dataclass(frozen=True)
 class Surprise:
-    """Some rows in which a column holds what training never saw: a ``gap``, a new ``level`` or a ``far`` value."""
+    """Some rows in which a column holds what training never saw: a ``gap``, a new ``level`` or a ``far`` value.
+
+    The ``column`` of a ``computed`` level is a term, such as ``factor(round(x))``.
+    """
 
     kind: str
     column: str
     rows: Array  #: their positions
     levels: tuple[str, ...] = ()
+
+
+def _code(level: object) -> float | None:
+    return getattr(level, "code", None)
 
 
 @dataclass(frozen=True)
@@ -48,21 +56,23 @@ class Seen:
 
     numbers: dict[str, Number]
     levels: dict[str, list[str]]  #: those that occurred, with the baseline first
+    codes: dict[str, dict[str, float]]  #: the number behind each level, where a file had value labels
 
     @classmethod
     def of(cls, prepared: Prepared, recipe: Recipe) -> "Seen":
         """From the rows in use."""
-        numbers, levels, rows = {}, {}, prepared.rows
+        numbers, levels, codes, rows = {}, {}, {}, prepared.rows
         for name in recipe.predictors:
             column = rows[name]
             if name in recipe.categories:
                 counts = column.value_counts(sort=False)
                 levels[name] = [str(level) for level in counts.index[counts > 0]]
+                codes[name] = {str(level): level.code for level in counts.index if _code(level) is not None}
             else:
                 mean = float(fill_for(column))
                 low, high = (column.min(), column.max()) if column.count() else (mean, mean)
                 numbers[name] = Number(mean, float(low), float(high), recipe.columns[name].note.startswith(DATE))
-        return cls(numbers, levels)
+        return cls(numbers, levels, codes)
 
 
 def _as_training_numbers(column: pd.Series, number: Number) -> pd.Series:
@@ -87,24 +97,25 @@ def _as_training_numbers(column: pd.Series, number: Number) -> pd.Series:
     return as_numbers(column)
 
 
-def _by_value(levels: Iterable[str]) -> dict[float, str]:
+def _by_value(levels: Iterable[str]) -> dict[float | None, str]:
     """The levels that are numbers, each a different one."""
     numbers = pd.to_numeric(pd.Series({level: level for level in levels}, dtype="str"), errors="coerce").dropna()
     return {value: str(level) for level, value in numbers.drop_duplicates(keep=False).items()}
 
 
-def _training_levels(column: pd.Series, levels: list[str]) -> dict[object, str | None]:
+def _training_levels(column: pd.Series, levels: list[str], codes: dict[str, float]) -> dict[object, str | None]:
     """The level that each value stands for. A spreadsheet may have turned ``007`` into 7, or ``north`` into North."""
     found: dict[object, str | None] = {}
-    known, by_value = set(levels), _by_value(levels)
+    known = set(levels)
+    by_value = _by_value(levels)
+    by_value |= {code: level for level, code in codes.items() if level in known}
     by_truth = {word: find_level(truth, levels) for truth, words in TRUTHS.items() for word in words}
     values = pd.Series(column.dropna().unique(), dtype=object)
     names = [level_name(value) for value in values]
     numbers = pd.to_numeric(pd.Series(names, dtype="str").str.replace(",", "."), errors="coerce")
     for value, name, number in zip(values, names, numbers):
-        found[value] = (
-            name if name in known else find_level(name, levels) or by_value.get(number) or by_truth.get(name.casefold())
-        )
+        by_name = name if name in known else find_level(name, levels)
+        found[value] = by_name or by_value.get(number) or by_value.get(_code(value)) or by_truth.get(name.casefold())
     return found
 
 
@@ -114,7 +125,7 @@ def _as_training_category(column: pd.Series, recipe: Recipe, seen: Seen) -> tupl
     dtype, has_level_for_gaps = recipe.categories[name], bool(recipe.columns[name].filled)
     levels = seen.levels[name]
     baseline = levels[0] if levels else None
-    found = _training_levels(column, levels)
+    found = _training_levels(column, levels, seen.codes[name])
     new = [value for value, level in found.items() if level is None]
     surprises = [Surprise("level", name, np.flatnonzero(column.isin(new)), tuple(map(level_name, new)))] if new else []
 
@@ -125,6 +136,19 @@ def _as_training_category(column: pd.Series, recipe: Recipe, seen: Seen) -> tupl
         surprises.append(Surprise("gap", name, np.flatnonzero(matched.isna())))
         matched = matched.fillna(baseline)
     return matched, surprises
+
+
+def _new_computed_levels(rows: pd.DataFrame, recipe: Recipe) -> list[Surprise]:
+    """Those of the factors that a formula makes from numbers."""
+    lookups = [lookup for feature in recipe.features.values() for lookup in feature.lookups if lookup.is_of_factor]
+    columns, surprises = Columns(rows, recipe.learnt), []
+    for source in dict.fromkeys(lookup.of for lookup in lookups if lookup.of not in recipe.categories):
+        if isinstance(source, str):
+            term, positions = f"factor({source})", columns.positions(source)
+        else:
+            term, positions = source.label(codes=False), columns.computed(source)[0]
+        surprises.append(Surprise("computed", term, np.flatnonzero(positions < 0)))
+    return surprises
 
 
 def like_training(table: pd.DataFrame, recipe: Recipe, seen: Seen) -> tuple[pd.DataFrame, list[Surprise]]:
@@ -150,4 +174,7 @@ def like_training(table: pd.DataFrame, recipe: Recipe, seen: Seen) -> tuple[pd.D
             surprises.append(Surprise("gap", name, np.flatnonzero(np.isnan(values))))
             column = column.fillna(number.mean)
         columns[name] = column
-    return pd.DataFrame(columns, table.index, copy=False), [each for each in surprises if len(each.rows)]
+    rows = pd.DataFrame(columns, table.index, copy=False)
+    if len(rows):
+        surprises += _new_computed_levels(rows, recipe)
+    return rows, [each for each in surprises if len(each.rows)]

@@ -40,18 +40,25 @@ def rare_parts(prepared: Prepared) -> dict[tuple[str, str], str]:
 def withheld(rows: pd.DataFrame, features: dict[str, Feature]) -> list[bool]:
     """For the intercept and each feature of a fit to some rows, whether its coefficient would describe too few.
 
-    A feature may set a few rows apart. Or a factor's dummies may leave out only a few: then all that is measured from
-    that baseline describes them.
+    A feature may set a few rows apart. Or a factor's dummies may leave out only a few, or two crossed factors have a
+    cell with only a few: then all that is measured from there describes them.
     """
-    dummies: dict[str, list[str]] = {}
+    dummies: dict[frozenset[str], list[str]] = {}
     for name, feature in features.items():
-        if len(feature.parts) == 1 and feature.is_dummy:
-            dummies.setdefault(feature.parts[0][0], []).append(name)
-    rare = [names for names in dummies.values() if 0 < (~rows[names].any(axis=1)).sum() < FEWEST_SHOWN]
-    factors = {column for names in rare for column in features[names[0]].columns}
+        if rows[name].isin([0, 1]).all():
+            dummies.setdefault(frozenset(feature.columns), []).append(name)
+    factors: set[str] = set()
+    for columns, names in dummies.items():
+        if len(columns) == 1:
+            fewest = (~rows[names].any(axis=1)).sum()
+        else:
+            within = [name for others, names in dummies.items() if others <= columns for name in names]
+            fewest = rows[within].value_counts().min()
+        if 0 < fewest < FEWEST_SHOWN:
+            factors |= columns
     crossed = {column for feature in features.values() if feature.columns & factors for column in feature.columns}
 
-    found = [bool(rare)]
+    found = [bool(factors)]
     for name, feature in features.items():
         set_apart = len(rows) - rows[name].value_counts().max()
         found.append(bool(set_apart < FEWEST_SHOWN or feature.columns & crossed))

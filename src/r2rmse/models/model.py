@@ -148,6 +148,8 @@ class Model:
             number = self.seen.numbers[name]
             ends = [_written(end, number.is_date) for end in (number.low, number.high)]
             return f"{where} a value far outside the training range, {' to '.join(ends)}, so trust it less. {first}"
+        if surprise.kind == "computed":
+            return f"{where} an unseen level. The baseline stands in. {first}"
         if name in self.seen.numbers:
             return f"{where} a gap, and the model was fitted on none. The training mean stands in. {first}"
         what = (

@@ -80,7 +80,7 @@ def _from_plain(stored: dict[str, Any]) -> Model:
     numbers = {name: Number(**each) for name, each in stored["seen"]["numbers"].items()}
     parts: dict[str, Any] = {
         "recipe": recipe_from_plain(stored["recipe"]),
-        "seen": Seen(numbers, stored["seen"]["levels"]),
+        "seen": Seen(numbers, stored["seen"]["levels"], stored["seen"]["codes"]),
         "predictor": _predictor_from_plain(stored["predictor"]),
         "spread": Spread(**_arrays(stored["spread"])),
     }

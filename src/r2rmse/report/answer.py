@@ -60,7 +60,7 @@ def what(result: "Result", formula: str | None = None) -> str:
 def expectation(result: "Result") -> str:
     """The error to expect, and whether it beats the mean's."""
     found, split = result.recommendation, result.split
-    where = {"rows": "a new row", "groups": f"a new {split.column!r}", "time": "later rows"}[split.kind]
+    where = {"rows": "a new row", "groups": f"a {split.column!r} not seen before", "time": "later rows"}[split.kind]
     said = f"Expect an error (RMSE) of {error(result, found.model.cv_rmse)} on {where}"
     if found.row is not None and number(found.model.cv_rmse, 4) != number(result.leaderboard.cv_rmse[found.row], 4):
         said += ", allowing for the choice among formulas"
@@ -210,6 +210,8 @@ def about_families(result: "Result") -> str:
         f"errors allow for the choosing. All are in {result.unit or 'the units of ' + result.target}, and come from "
         f"{used.folds} folds × {count(used.repeats, 'repeat')}."
     )
-    if len(used) < result.folds * result.repeats:
+    if used.folds < result.folds:
+        said += f" The formulas' errors come from {result.folds} folds, and so from larger training sets."
+    elif used.repeats < result.repeats:
         said += " A formula's error that is set beside them uses the same splits; the table of formulas uses more."
     return said

@@ -69,18 +69,13 @@ class Comparison(Result):
         """The rules that assume independent rows, if these rows are not."""
         return [] if self.split.is_shuffled else list(ASSUME_INDEPENDENCE)
 
-    def split_told(self, formula: str | None = None) -> str:
+    @property
+    def about_split(self) -> str:
         """Which split was used, why, what the error then means, and how to choose another."""
         said = [splits.which(self.split), splits.meaning(self.split)]
         if self.shuffled:
-            name = formula or f"As written, formula #{self.shuffled.formula + 1}"
-            said.append(splits.beside(self.shuffled, self.split, name))
+            said.append(splits.beside(self.shuffled, self.split, f"As written, formula #{self.shuffled.formula + 1}"))
         return " ".join([*said, splits.alternatives(self.split)])
-
-    @property
-    def about_split(self) -> str:
-        """The same beside the leaderboard."""
-        return self.split_told()
 
     @property
     def about_rows(self) -> str:

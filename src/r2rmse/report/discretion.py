@@ -1,5 +1,6 @@
 """A comparison's terms and coefficients as a page may show them: nothing about fewer than five rows."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -47,15 +48,22 @@ class Discretion:
         return " × ".join(self._part(column, level) for column, level in feature.parts)
 
     def formula(self, text: str, names: list[str]) -> str:
-        """The text of a formula with these features; or their labels, if it could name a rare level."""
+        """A formula's text; or a list of its features, if the text could name a rare level or another column."""
         recipe = self.task.prepared.recipe
         takes_dummies = self.task.parameters.search == "dummies" and not recipe.formulas
         for feature in (recipe.features[name] for name in names):
             rare = [column for column, level in feature.parts if (column, level) in self.rare]
             is_named_singly = any(takes_dummies or f"{column}." in text for column in rare)
             if is_named_singly or self._spells_rare_level(feature):
-                return " + ".join(map(self.label, names))
+                return self._listed(text, map(self.label, names))
+        if recipe.formulas and "-" in text:  # what a formula takes away is not in use
+            return self._listed(text, (recipe.features[name].predictor for name in names))
         return text
+
+    @staticmethod
+    def _listed(text: str, terms: Iterable[str]) -> str:
+        left, tilde, _ = text.partition("~")
+        return (f"{left.strip()} ~ " if tilde else "") + (" + ".join(dict.fromkeys(terms)) or "1")
 
     def coefficients(self, coefficients: pd.DataFrame, names: list[str]) -> pd.DataFrame:
         """As `answer.coefficients_table`, for a model with these features."""

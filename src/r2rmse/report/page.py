@@ -98,7 +98,7 @@ def _leaderboard(result: "Comparison", discreet: Discretion) -> list[str]:
     finding = f"Among the formulas, the error is lowest with {count(best, 'term')}."
     parts += [
         _heading("Error against the size of a formula"),
-        _paragraph(f"{finding} The dashed line is the recommended model's error, on the same splits."),
+        _paragraph(f"{finding} The dashed line is the recommended model's error."),
         _figure(plots.error_by_size(result), 3.3, finding),
         _paragraph(leaderboard.method(result)),
         _table(formulas, "Formulas"),

@@ -25,10 +25,11 @@ def _best_formulas(result: "Comparison") -> str:
 
 def _data_in_brief(result: "Comparison") -> str:
     said = [f"{result.rows_used:,} of {result.rows_read:,} rows are used, with seed {result.seed}."]
-    if not result.split.column:
-        said.append(splits.which(result.split))
-        if result.split.untested:
-            said.append(splits.alternatives(result.split))
+    said.append(splits.which(result.split))
+    if result.shuffled and result.split.column:
+        said.append(splits.beside(result.shuffled, result.split, "Leave-one-out's formula"))
+    if result.split.column or result.split.untested:
+        said.append(splits.alternatives(result.split))
     if result.filled:
         said.append(f"Gaps are filled in {count(len(result.filled), 'column')}.")
     if len(result.left_out):
@@ -51,8 +52,7 @@ def summary(result: "Comparison") -> str:
     opening = [wrapped(answer.headline(result, formula))]
     opening += [wrapped(f"Warning: {warning}") for warning in result.warnings]
     if result.split.column:
-        split = result.split_told("Leave-one-out's formula")
-        opening.append(wrapped(f"{split} {_data_in_brief(result)}"))
+        opening.append(wrapped(_data_in_brief(result)))  # the split then decides what the error means
     if introduction := answer.about_simplest(result):
         simplest = result.recommendation.simplest.formula
         if len(simplest) > LONGEST_FORMULA:
@@ -78,7 +78,9 @@ def _about_model(result: "Comparison") -> list[Section]:
             ("Importance", answer.IMPORTANCE),
             ("", answer.importance_table(result)),
         ]
-    sections.append(("Residuals", " ".join(answer.about_checks(result)) or answer.NOTHING_STANDS_OUT))
+    findings = answer.about_checks(result)
+    if findings or result.model.columns:  # the mean's errors are checked only for a row that moves a fit
+        sections.append(("Residuals", " ".join(findings) or answer.NOTHING_STANDS_OUT))
     sections.append(("Coefficients", answer.about_coefficients(result)))
     if result.method != "given":
         return [*sections, ("", answer.coefficients_table(result.coefficients))]

@@ -13,9 +13,9 @@ from pyarrow import compute
 from pyarrow import csv as arrow_csv
 
 from r2rmse import limits
-from r2rmse.data.cells import numberlike
+from r2rmse.data.cells import column_name, numberlike
 from r2rmse.data.read.archives import Content, all_bytes
-from r2rmse.data.read.grids import SAMPLE_ROWS, header_row, named_table, row_with
+from r2rmse.data.read.grids import SAMPLE_ROWS, header_row, named_table
 from r2rmse.data.read.options import Options
 from r2rmse.data.read.text import decoded
 from r2rmse.errors import InputError, option
@@ -170,8 +170,8 @@ def _has_row_names(header: list[str], body: list[list[str]], text: str, delimite
 
 
 def _one_column(text: str, options: Options) -> pd.DataFrame:
-    """The rows for a model of one predictor. Nothing splits a line, and a blank one is a gap."""
-    header, *cells = ["".join(row) for row in _rows(text.rstrip(), "\t")]
+    """Rows to predict, with one predictor. Nothing splits a line, and a blank one is a gap."""
+    header, *cells = ["".join(row) for row in _rows(text, "\t")]
     if not cells:
         raise InputError("It has a header but no rows.")
     return named_table(pd.DataFrame({0: cells}, dtype="str"), [header], options)
@@ -180,7 +180,7 @@ def _one_column(text: str, options: Options) -> pd.DataFrame:
 def read_delimited(content: Content, options: Options) -> pd.DataFrame:
     """A text file of rows and fields."""
     text = written = decoded(all_bytes(content), options.encoding)
-    if options.expected and row_with(options.expected, [[text[:1000].partition("\n")[0].strip().strip('"')]]) == 0:
+    if column_name(text[:1000].partition("\n")[0].strip().strip('"')) in (options.expected or ()):
         return _one_column(text, options)
     delimiter = options.delimiter or _find_delimiter(text)
     # Arrow splits at one ASCII character, and takes a quote after a space for part of the value.
