@@ -2,6 +2,7 @@
 
 import json
 from dataclasses import replace
+from types import SimpleNamespace
 
 import numpy as np
 import pandas as pd
@@ -12,8 +13,9 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
 from r2rmse import compare, encode, load, repeated_folds
+from r2rmse.analysis import best_family
 from r2rmse.analysis.nested import Problem, tune
-from r2rmse.models import ridge
+from r2rmse.models import blend, ridge
 from r2rmse.models.designs import Design
 from r2rmse.stats.metrics import rmse
 from r2rmse.stats.splits.groups import Groups
@@ -207,3 +209,42 @@ def test_one_wild_row_with_a_gap_sets_no_slope_for_new_gaps(seed):
     table.loc[0, ["x0", "x1", "x3"]] = 70, table.x1.median() + 0.01, np.nan
     predictions = compare(table[:100], "x0", repeats=1).model.predict(new)
     assert predictions.between(-10, 80).all() and predictions.std() < 3
+
+
+def test_the_blends_weights_are_half_equal_and_half_the_best_mixture():
+    rng = np.random.default_rng(0)
+    errors = rng.normal(size=(6, 500)) * [[3], [1], [0.9], [2], [1.1], [1.4]] + 0.3 * rng.normal(size=500)
+    members = SimpleNamespace(family=np.array(list("aabbcd")), scale=np.array(["own"] * 6))
+    settings, weights = blend.choose(members, errors)
+    near = errors[[1, 2, 4]]
+    best = np.linalg.solve(near @ near.T, np.ones(3))  # all positive, so no bound is active
+    assert settings.tolist() == [1, 2, 4, 5]
+    assert weights.tolist() == pytest.approx([*(1 / 6 + best / best.sum() / 2), 0])
+
+
+@pytest.mark.parametrize(
+    ("blends", "is_kept"),
+    [([9] * 8, True), ([9.9] * 8, False), ([5] * 6 + [99] * 2, True), ([5] * 5 + [99] * 3, False)],
+)
+def test_the_blend_must_beat_the_mean_by_the_margin_overall_or_in_most_folds(blends, is_kept):
+    sse = np.column_stack([blends, np.full(8, 10)])[None]
+    assert (
+        best_family._beats_the_mean(SimpleNamespace(holdout_sse=sse, pooled_mse=sse.mean(axis=(0, 1))), 0.01) == is_kept
+    )
+
+
+def test_a_column_of_ticks_is_written_so_that_it_can_be_passed_back():
+    table = houses(0).assign(tick=lambda t: np.where(t.town == "North", 1, np.nan)).drop(columns="town")
+    board = compare(table, "price", search="dummies").leaderboard
+    assert board.formula[1] == "area + tick"
+    assert compare(table, "price", "area + tick", gaps="keep").leaderboard.r2[0] == pytest.approx(board.r2[1])
+
+
+def test_a_log_member_is_level_outside_the_training_range_and_stops_at_the_largest_target():
+    table = noise(0, 200, 4).assign(x0=lambda t: np.exp(t.x1 + t.x2 + t.x3 + 0.1 * t.x0))
+    model = compare(table, "x0", repeats=1).model
+    assert set(model.predictor.members.scale) == {"log"}
+    edge, far, corner = model.predict(
+        pd.DataFrame({"x1": [table.x1.max(), 50, 2], "x2": [-2, -2, 2], "x3": [0, 0, 2], "x4": 0})
+    )
+    assert far == edge and corner == pytest.approx(table.x0.max(), rel=0.05)

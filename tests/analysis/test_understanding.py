@@ -71,11 +71,12 @@ def test_a_blends_effects_curves_and_importance_find_the_truth():
         result.curve("town")
 
 
-def test_a_formulas_importance_equals_cross_validating_it_without_the_column():
+@pytest.mark.parametrize("left", ["", "log(price) ~ "])
+def test_a_formulas_importance_equals_cross_validating_it_without_the_column(left):
     formulas = {"": "area * town + poly(age, 2)", "area": "town + poly(age, 2)", "town": "area + poly(age, 2)"}
     formulas["age"] = "area * town"
-    errors = compare(houses(0), "price", list(formulas.values())).leaderboard.cv_rmse
-    importance = compare(houses(0), "price", formulas[""]).importance
+    errors = compare(houses(0), "price", [left + each for each in formulas.values()]).leaderboard.cv_rmse
+    importance = compare(houses(0), "price", left + formulas[""]).importance
     assert importance[["area", "town", "age"]].tolist() == pytest.approx((errors[1:4] - errors[0]).tolist())
 
 
@@ -119,3 +120,14 @@ def test_a_few_rows_that_make_much_of_the_error_are_named():
     result = compare(table, "y", "a + b")
     assert result.checks.worst[:2] == (10, 100) and result.checks.worst_share == pytest.approx(1300 / 1600, abs=0.05)
     assert "data rows 10, 100" in " ".join(repr(result).split()) and "data rows" not in result.to_html()
+
+
+def test_a_column_that_is_left_out_has_no_say_outside_the_training_range():
+    table = straight(0, 300).assign(date=np.arange(300) + 5, y=lambda t: t.date + 4 * (t.a - 2) ** 2 + t.noise)
+    result = compare(table, "y", split="time", exclude=["noise"])
+    without = compare(table, "y", split="time", exclude=["noise", "date"]).recommendation.baseline
+    assert result.importance["date"] + result.model.cv_rmse == pytest.approx(without, rel=0.1)
+
+
+def test_checks_that_did_not_run_give_no_all_clear():
+    assert "no curvature" not in compare(straight(0, 100).assign(y=lambda t: t.b**2), "y", "1").details

@@ -8,13 +8,16 @@ import warnings
 import numpy as np
 import pandas as pd
 import polars as pl
+import pyreadstat
 import pytest
 import statsmodels.formula.api as smf
-from oracles import houses, visits
+from oracles import houses, visits, walks
+from scipy.special import ndtr
 
 from conftest import ROOT
-from r2rmse import InputError, PredictionWarning, compare, load_model
+from r2rmse import InputError, PredictionWarning, compare, load, load_model
 from r2rmse.models import saved
+from r2rmse.stats.spread import Spread
 
 STORED = ROOT / "tests" / "stored"
 EVERY_NOTATION = (
@@ -255,6 +258,38 @@ def test_a_file_of_one_column_and_a_workbook_of_one_row(tmp_path, cli):
     compare(training, "y", "x", missing=["-200"]).model.save(tmp_path / "m.json")
     (tmp_path / "new.csv").write_text("x\r\n1,5\r\n\r\n-200\r\n3\r\n\r\n")
     pd.DataFrame({"x": [4]}).to_excel(tmp_path / "new.xlsx", index=False)
-    for name, expected in {"new.csv": [3, 10, 10, 6], "new.xlsx": [8]}.items():
+    for name, expected in {"new.csv": [3, 10, 10, 6, 10], "new.xlsx": [8]}.items():
         printed = cli("predict", "--model", tmp_path / "m.json", "--data", tmp_path / name)[1]
         assert list(map(float, printed.split()[1:])) == pytest.approx(expected)
+
+
+def test_a_few_errors_still_give_an_interval_of_the_right_level():
+    rng, covered = np.random.default_rng(0), []
+    for errors in rng.normal(size=(2000, 19)):
+        low, high = Spread.of(np.zeros(19), errors, 19).interval(np.zeros(1), 0.8)
+        covered.append(ndtr(high) - ndtr(low))
+    assert np.mean(covered) == pytest.approx(0.8, abs=0.01)
+
+
+@pytest.mark.filterwarnings("ignore::r2rmse.PredictionWarning")
+def test_a_series_drift_does_not_make_its_interval_lopsided():
+    found = compare(walks(0), "y", "1", split="time").model.predict(walks(1), interval=0.8)
+    np.testing.assert_allclose(found.high - found.prediction, found.prediction - found.low)
+
+
+@pytest.mark.filterwarnings("error::r2rmse.PredictionWarning")
+def test_a_code_and_its_value_label_are_one_level(tmp_path):
+    codes = pd.DataFrame({"edu": np.resize([1.0, 2, 3], 30), "y": np.resize([10.0, 20, 40], 30) + np.arange(30) / 100})
+    pyreadstat.write_sav(codes, tmp_path / "t.sav", variable_value_labels={"edu": {1: "low", 2: "mid", 3: "high"}})
+    labelled = load(tmp_path / "t.sav")
+    expected = codes.groupby("edu").y.transform("mean")
+    for training, new in [(codes, labelled), (labelled, codes)]:
+        compare(training, "y", "edu", categorical="edu").model.save(tmp_path / "m.json")
+        np.testing.assert_allclose(load_model(tmp_path / "m.json").predict(new), expected)
+
+
+@pytest.mark.parametrize("formula", ["factor(round(k))", "factor(k) + k:area"])
+def test_a_new_level_of_a_computed_factor_is_counted(formula):
+    model = compare(houses(0).assign(k=np.resize([1, 2, 4], 200)), "price", formula).model
+    with pytest.warns(PredictionWarning, match="In 'factor.*1 row has an unseen level"):
+        model.predict(pd.DataFrame({"k": [1, 3], "area": 100}))

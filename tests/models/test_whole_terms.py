@@ -105,7 +105,11 @@ def test_a_transformed_formula_is_scored_in_the_targets_units(scale, undo):
     assert {ours[name] for name in ("r2", "adj_r2", "aic", "bic", "cp", "loo_rmse")} == {None}
     assert result.picks["adj_r2"] == 0 and "other scale" in " ".join(result.notes)
     np.testing.assert_allclose(result.model.predict(table), smeared(table, table))
-    assert compare(table, "price", formula).picks["adj_r2"] is None
+    assert (
+        compare(table, "price", formula).picks["adj_r2"]
+        is compare(table, "price", ["1", formula]).picks["adj_r2"]
+        is None
+    )
 
 
 def test_a_transform_that_cannot_be_made_is_refused(tmp_path, cli):

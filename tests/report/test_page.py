@@ -60,6 +60,7 @@ def test_the_json_has_the_model_and_the_families(cli):
     [
         {},
         {"search": "dummies"},
+        {"formulas": "area + town - diagnosis - I(town == 'Zug')"},
         {"formulas": ["area + town", "area + town.Zug"]},
         {"formulas": "area + I(town == 'zug') + I(2 * town.Aarau)"},
         {"formulas": "area + factor(floors)"},
@@ -105,3 +106,13 @@ def test_nothing_is_measured_from_a_rare_baseline(formula):
     rows = soup.select("[aria-label=Coefficients] tr:has(td)")
     shown = {row.td.text for row in rows if row.select("td")[1].text not in ("withheld", "baseline")}
     assert shown == {None: {"area", "age", "junk"}, "area + town": {"area"}, "area * town + age": {"age"}}[formula]
+
+
+@pytest.mark.parametrize("formula", ["b", "g * h"])
+def test_an_intercept_that_is_one_rows_target_is_withheld(formula):
+    g, h = [0, *[0, 1, 1] * 40], [0, *[1, 0, 1] * 40]
+    table = pd.DataFrame(
+        {"b": [0, *[1] * 120], "g": g, "h": h, "y": [77.12, *np.random.default_rng(0).normal(size=120)]}
+    )
+    result = compare(table, "y", formula, categorical=["g", "h"] if "g" in formula else [])
+    assert "77.12" in result.details and "77.12" not in result.to_html()
