@@ -62,6 +62,7 @@ def numbers(rows):
 def test_any_order_extra_columns_and_no_target(table, model):
     expected = model.predict(table)
     rows = table.drop(columns="price").iloc[::-1, ::-1].assign(extra="x").set_axis(["same"] * 200)
+    rows.insert(0, "extra", "1,234", allow_duplicates=True)
     found = model.predict(rows)
     assert found.name == "prediction" and found.index.equals(rows.index)
     np.testing.assert_allclose(found, expected[::-1])

@@ -9,8 +9,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from r2rmse.data.cells import column_name
 from r2rmse.data.new_rows import Seen, Surprise, like_training
-from r2rmse.data.read.frames import as_pandas
+from r2rmse.data.read.frames import as_pandas, index_as_columns
 from r2rmse.data.recipe import Recipe
 from r2rmse.data.sources import from_frame
 from r2rmse.errors import InputError, PredictionWarning, listing, option
@@ -90,7 +91,11 @@ class Model:
         [21.0]
         """
         frame = as_pandas(rows)
-        tidy = from_frame(frame, self.missing, self.decimal, list(self.seen.levels))
+        needed = index_as_columns(frame)
+        is_needed = [column_name(name) in self.recipe.columns for name in needed.columns]
+        if sum(is_needed) == len(self.columns):  # or else the other names may show what was meant
+            needed = needed.loc[:, is_needed]
+        tidy = from_frame(needed, self.missing, self.decimal, list(self.seen.levels))
         found, remarks = self.predict_tidy(tidy.reset_index(drop=True), interval)
         for remark in remarks:
             warnings.warn(remark, PredictionWarning, stacklevel=2)

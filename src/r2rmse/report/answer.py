@@ -88,7 +88,8 @@ def about_simplest(result: "Result") -> str | None:
     simplest, model = result.recommendation.simplest, result.model
     if simplest.formula == model.formula or not (simplest.size or model.columns):
         return None
-    margin, has = percent(result.margin, 1), f"has {count(simplest.size, 'term')} and an error of"
+    cap = " (the cap)" if simplest.size == result.cap else ""
+    margin, has = percent(result.margin, 1), f"has {count(simplest.size, 'term')}{cap} and an error of"
     if simplest.cv_rmse <= model.cv_rmse:
         return f"The simplest formula that does at least as well {has} {_beside_model(result, simplest.cv_rmse)}:"
     if simplest.cv_rmse <= (1 + result.margin) * model.cv_rmse:
