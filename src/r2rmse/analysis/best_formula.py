@@ -32,7 +32,7 @@ MOST_NESTED = 40
 def given_formulas(task: Task) -> list[tuple[list[int], str]]:
     """The columns of each formula, and its scale."""
     recipe, y = task.prepared.recipe, task.design.values[-1]
-    positions = {name: i for i, name in enumerate(recipe.features)}
+    positions = recipe.places
     asked = [scale_of(text) for text in task.parameters.formula]
     for scale, (undefined, what) in {"log": (y <= 0, "zero or less"), "sqrt": (y < 0, "negative")}.items():
         if scale in asked and undefined.any():

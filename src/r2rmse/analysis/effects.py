@@ -70,7 +70,7 @@ def of_blend(task: Task, recommendation: Recommendation) -> pd.DataFrame:
     """
     recipe, x = task.prepared.recipe, task.design.values[:-1]
     sample = x[:, spaced(np.arange(task.design.n), SAMPLE_ROWS)]
-    places = {name: place for place, name in enumerate(recipe.features)}
+    places = recipe.places
     estimates = {}
     for names in recipe.groups.values():
         dummies = {places[name]: 0.0 for name in names if recipe.features[name].is_dummy}

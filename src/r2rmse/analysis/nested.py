@@ -3,7 +3,6 @@
 from collections import defaultdict
 from collections.abc import Callable, Collection, Iterator
 from dataclasses import dataclass
-from functools import cached_property
 
 import numpy as np
 
@@ -76,11 +75,7 @@ class Problem:
         self.targets = self.of_targets.place(on_scales)
         self.selection = selection.Selection(design.terms, min(len(design.terms), LONGEST_PATH))
         self.curves = Curves.of(self.x, design.terms)
-
-    @cached_property
-    def families(self) -> list[TunedFamily]:
-        """Those that join the blend."""
-        return [self.selection, Ridge(), Lasso(), self.curves]
+        self.families: list[TunedFamily] = [self.selection, Ridge(), Lasso(), self.curves]  #: those in the blend
 
     def fit_each(
         self, cells: Array, training_sets: Collection[frozenset[int]]

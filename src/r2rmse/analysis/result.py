@@ -74,10 +74,15 @@ class Result(Findings):
         """What stands out in the model's errors."""
         return residuals.check(self.task, self.recommendation)
 
+    @cached_property
+    def numbers_with_curves(self) -> list[str]:
+        """The columns that `curve` takes."""
+        return effects.numbers_with_curves(self.task, self.recommendation)
+
     def curve(self, column: str) -> pd.DataFrame:
         """The mean prediction when every row is given each value of one numeric column."""
         name = column_name(column)
-        require_known("curve for", [name], effects.numbers_with_curves(self.task, self.recommendation))
+        require_known("curve for", [name], self.numbers_with_curves)
         return effects.curve(self.task, self.recommendation, name)
 
     def to_statsmodels(self, row: int | None = None) -> Any:

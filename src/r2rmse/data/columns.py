@@ -72,14 +72,14 @@ def require_finite(column: pd.Series) -> None:
         )
 
 
-def _is_digits(column: pd.Series) -> bool:
+def is_digits(column: pd.Series) -> bool:
     """Whether a column holds codes such as 00501, which are text only because of their leading zeros."""
     return column.dtype == "str" and bool(column.dropna().str.fullmatch("[0-9]+").all())
 
 
 def require_no_stray_words(column: pd.Series) -> None:
     """Refuse a text column that is mostly numbers: it would make a silent and absurd factor."""
-    if isinstance(column.dtype, pd.CategoricalDtype) or _is_digits(column):
+    if isinstance(column.dtype, pd.CategoricalDtype) or is_digits(column):
         return
     counts = column.value_counts(sort=False)
     values = counts.index.to_series()
@@ -113,7 +113,7 @@ def require_target(column: pd.Series) -> None:
     """Refuse a target that is not made of finite numbers, with or without labels."""
     if isinstance(column.dtype, pd.CategoricalDtype) and (codes := level_numbers(column)) is not None:
         _require_a_scale(column, codes)
-    elif not is_number(column) and not _is_digits(column):
+    elif not is_number(column) and not is_digits(column):
         require_no_stray_words(column)
         raise InputError(
             f"The target {column.name!r} holds text ({listing(column.dropna().unique(), 5)}). "

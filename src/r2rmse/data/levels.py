@@ -24,6 +24,11 @@ class Label(str):
         return label
 
 
+def code_of(level: object) -> float | None:
+    """The number behind a value label; None for any other level."""
+    return getattr(level, "code", None)
+
+
 def level_name(value: object) -> str:
     """A value as the name of a level.
 
@@ -114,7 +119,7 @@ def merged(column: pd.Series, spellings: Mapping[str, str]) -> pd.Series:
 def level_numbers(column: pd.Series) -> pd.Series | None:
     """The number that each level of a category stands for: its code, or else its name. None if one has neither."""
     levels = column.cat.categories
-    codes = [getattr(level, "code", None) for level in levels]
+    codes = [code_of(level) for level in levels]
     if None not in codes:
         return pd.Series(codes, levels, dtype=float)
     numbers = pd.to_numeric(pd.Series(levels.astype("str"), levels), errors="coerce")

@@ -7,12 +7,12 @@ import numpy as np
 import pandas as pd
 
 from r2rmse.data.cells import numberlike
-from r2rmse.data.columns import DATE, as_numbers, is_number, require_finite
+from r2rmse.data.columns import DATE, as_numbers, is_digits, is_number, require_finite
 from r2rmse.data.encoding import Prepared
 from r2rmse.data.features import Columns
 from r2rmse.data.formulas.names import find_level
 from r2rmse.data.gaps import fill_for
-from r2rmse.data.levels import level_name, level_numbers, with_levels
+from r2rmse.data.levels import code_of, level_name, level_numbers, with_levels
 from r2rmse.data.recipe import Recipe
 from r2rmse.errors import InputError, listing, nearest, option
 from r2rmse.kernels.arrays import Array
@@ -46,10 +46,6 @@ class Surprise:
     levels: tuple[str, ...] = ()
 
 
-def _code(level: object) -> float | None:
-    return getattr(level, "code", None)
-
-
 @dataclass(frozen=True)
 class Seen:
     """What training saw of the columns that a recipe reads."""
@@ -67,7 +63,7 @@ class Seen:
             if name in recipe.categories:
                 counts = column.value_counts(sort=False)
                 levels[name] = [str(level) for level in counts.index[counts > 0]]
-                codes[name] = {str(level): level.code for level in counts.index if _code(level) is not None}
+                codes[name] = {str(level): level.code for level in counts.index if code_of(level) is not None}
             else:
                 mean = float(fill_for(column))
                 low, high = (column.min(), column.max()) if column.count() else (mean, mean)
@@ -85,14 +81,13 @@ def _as_training_numbers(column: pd.Series, number: Number) -> pd.Series:
     if column.dtype.kind == "M" and not number.is_date:
         raise InputError(f"Column {column.name!r} held numbers in training, but here it holds dates.")
     is_coded = isinstance(column.dtype, pd.CategoricalDtype) and level_numbers(column) is not None
-    if not is_number(column) and not is_coded:
+    if not (is_number(column) or is_coded or is_digits(column)):
         text = pd.Series(column.dropna().unique(), dtype="str")
-        if not text.str.fullmatch("[0-9]+").all():
-            words = text[~numberlike(text)]
-            raise InputError(
-                f"Column {column.name!r} held numbers in training, but here also {listing(words) or held}. "
-                f"Correct those cells, or name them with {option('missing')}."
-            )
+        words = text[~numberlike(text)]
+        raise InputError(
+            f"Column {column.name!r} held numbers in training, but here also {listing(words) or held}. "
+            f"Correct those cells, or name them with {option('missing')}."
+        )
     require_finite(column)
     return as_numbers(column)
 
@@ -115,7 +110,7 @@ def _training_levels(column: pd.Series, levels: list[str], codes: dict[str, floa
     numbers = pd.to_numeric(pd.Series(names, dtype="str").str.replace(",", "."), errors="coerce")
     for value, name, number in zip(values, names, numbers):
         by_name = name if name in known else find_level(name, levels)
-        found[value] = by_name or by_value.get(number) or by_value.get(_code(value)) or by_truth.get(name.casefold())
+        found[value] = by_name or by_value.get(number) or by_value.get(code_of(value)) or by_truth.get(name.casefold())
     return found
 
 

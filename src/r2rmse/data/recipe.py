@@ -61,16 +61,20 @@ class Recipe:
         return [name for name, feature in self.features.items() if not feature.is_flag]
 
     @property
+    def places(self) -> dict[str, int]:
+        """Each feature's position in the design."""
+        return {name: place for place, name in enumerate(self.features)}
+
+    @property
     def flag_positions(self) -> dict[int, int]:
         """From the place of each flag among the features to that of its number, or to its own if that is absent."""
-        places = {name: i for i, name in enumerate(self.features)}
+        places = self.places
         return {places[flag]: places.get(number, places[flag]) for number, flag in self.flags.items()}
 
     @property
     def factor_positions(self) -> list[list[int]]:
         """The places among the features of the dummies of each category."""
-        places = {name: i for i, name in enumerate(self.features)}
-        groups = self.groups
+        places, groups = self.places, self.groups
         return [[places[dummy] for dummy in groups[name]] for name in self.categories if name in groups]
 
     def only(self, names: Iterable[str]) -> "Recipe":

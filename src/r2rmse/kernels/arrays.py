@@ -26,6 +26,15 @@ def spaced(values: Array, most: int) -> Array:
     return values if len(values) <= most else values[np.linspace(0, len(values) - 1, most).astype(int)]
 
 
+def filled_out(steps: Array, count: int) -> Array:
+    """The first ``count`` steps of a search. One that ended early repeats its last.
+
+    >>> filled_out(np.array([5, 3]), 4).tolist()
+    [5, 3, 3, 3]
+    """
+    return steps[np.minimum(np.arange(count), len(steps) - 1)]
+
+
 def joined(parts: Sequence[Record], axis: int) -> Record:
     """Dataclasses of one kind, whose fields are all arrays, as one."""
     if len(parts) == 1:

@@ -6,7 +6,7 @@ from typing import Any, Protocol
 
 import numpy as np
 
-from r2rmse.kernels.arrays import Array, joined
+from r2rmse.kernels.arrays import Array, filled_out, joined
 from r2rmse.kernels.resamples import Resamples
 from r2rmse.models.designs import Design, Stack
 from r2rmse.stats.scores import InSample, Scores
@@ -45,7 +45,7 @@ class Scored:
 def sse_of_refit(family: Any, design: Any, training: Array, held: Array, candidates: int) -> Array:
     """Each candidate's SSE in one split. A training set that gives too few candidates repeats its last."""
     found = family.fit(design.part(training)).sse_on(design.part(held))
-    return found[np.minimum(np.arange(candidates), len(found) - 1)]
+    return filled_out(found, candidates)
 
 
 def refit_in_each_split(

@@ -2,8 +2,7 @@
 
 from dataclasses import dataclass
 
-import numpy as np
-
+from r2rmse.kernels.arrays import filled_out
 from r2rmse.kernels.terms import Selected, by_products
 from r2rmse.models.moments import Moments
 from r2rmse.models.tuned import Path
@@ -27,6 +26,5 @@ class Selection:
         paths = []
         for target in range(moments.targets):
             slopes = self.select(moments, target).slopes
-            sizes = np.minimum(np.arange(self.largest + 1), len(slopes) - 1)
-            paths.append(Path(NAME, target, slopes[sizes]))
+            paths.append(Path(NAME, target, filled_out(slopes, self.largest + 1)))
         return paths

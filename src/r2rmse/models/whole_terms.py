@@ -1,4 +1,4 @@
-"""Least squares on wide terms, such as whole factors: a forward search among them, and long formulas as they stand.
+"""Least squares on wide terms, such as whole factors: a forward search among them, and a long formula as it stands.
 
 A table with many rare levels has aliased dummies in every fold, which would send `Given` the exact way each time.
 Here they are skipped in the fast way, wherever the table leaves no doubt about which they are.
@@ -12,7 +12,7 @@ from typing import Any
 import numpy as np
 
 from r2rmse.kernels import terms as forward
-from r2rmse.kernels.arrays import Array
+from r2rmse.kernels.arrays import Array, filled_out
 from r2rmse.kernels.resamples import Resamples
 from r2rmse.models.designs import Design
 from r2rmse.models.family import refit_in_each_split, sse_of_refit
@@ -28,7 +28,7 @@ def _holdout_sse(
     design: Design,
     resamples: Resamples,
     candidates: int,
-    select: Callable[[Moments], list[forward.Selected]],
+    select: Callable[[Moments], forward.Selected],
     advance: Callable[[], object] = lambda: None,
 ) -> Array:
     """By (repeat, fold, candidate), where each step that ``select`` takes in a training set is a candidate."""
@@ -42,12 +42,11 @@ def _holdout_sse(
         for fold in range(1, resamples.folds + 1):
             moments, held = sums.moments(resamples.training_blocks(fold)), resamples.assessment(repeat, fold)
             found = select(moments)
-            slopes = np.concatenate([each.slopes[1:] for each in found])
-            if len(slopes) and all(each.is_trusted for each in found):
+            slopes = found.slopes[1:]
+            if len(slopes) and found.is_trusted:
                 placed = (values[:, held] - moments.mean[:, None]) / moments.length[:, None]
                 errors = (placed[-1] - slopes @ placed[:-1]) * moments.length[-1] * standard.unit[-1]
-                by_step = np.einsum("sn,sn->s", errors, errors)
-                sse[repeat - 1, fold - 1] = by_step[np.minimum(np.arange(candidates), len(by_step) - 1)]
+                sse[repeat - 1, fold - 1] = filled_out(np.einsum("sn,sn->s", errors, errors), candidates)
             else:
                 training = resamples.analysis(repeat, fold)
                 sse[repeat - 1, fold - 1] = sse_of_refit(family, design, training, held, candidates)
@@ -71,19 +70,20 @@ class WholeTerms:
     def holdout_sse(self, design: Design, resamples: Resamples) -> Array:
         """By (repeat, fold, size), for every size up to the largest."""
 
-        def select(moments: Moments) -> list[forward.Selected]:
-            return [forward.by_products(moments.correlation, design.terms, moments.n, self.largest)]
+        def select(moments: Moments) -> forward.Selected:
+            return forward.by_products(moments.correlation, design.terms, moments.n, self.largest)
 
         return _holdout_sse(self, design, resamples, self.largest, select, self.advance)
 
 
 class Long(Given):
-    """A few given formulas, each with many columns."""
+    """One given formula with many columns."""
 
     def holdout_sse(self, design: Design, resamples: Resamples) -> Array:
         """By (repeat, fold, formula)."""
+        (formula,) = self.formulas
 
-        def select(moments: Moments) -> list[forward.Selected]:
-            return [forward.by_products(moments.correlation, [each], moments.n, 1, False) for each in self.formulas]
+        def select(moments: Moments) -> forward.Selected:
+            return forward.by_products(moments.correlation, [formula], moments.n, steps=1, select=False)
 
-        return _holdout_sse(self, design, resamples, len(self.formulas), select)
+        return _holdout_sse(self, design, resamples, 1, select)

@@ -9,6 +9,7 @@ from r2rmse.report.text import count, decimals, fixed, is_extreme, number, perce
 
 if TYPE_CHECKING:
     from r2rmse.analysis.result import Result
+    from r2rmse.report.comparison import Comparison
 
 NOT_DEFINED = "–"
 IMPORTANCE = "A column's importance is the rise in holdout error when the model is refitted without it."
@@ -16,6 +17,11 @@ NOTHING_STANDS_OUT = "The errors show no curvature, no unequal spread, and no ro
 ONLY_LEAST_SQUARES = (
     "Adjusted R² can judge only plain least squares on the target's own scale. Holdout RMSE can judge any model."
 )
+
+
+def units(result: "Result") -> str:
+    """What errors are counted in."""
+    return result.unit or f"the units of {result.target}"
 
 
 def error(result: "Result", value: float) -> str:
@@ -100,7 +106,7 @@ def about_simplest(result: "Result") -> str | None:
     )
 
 
-def about_adjusted_r2(result: "Result") -> str:
+def about_adjusted_r2(result: "Comparison") -> str:
     """What choosing by adjusted R² would have given."""
     row = result.picks["adj_r2"]
     if row is None:
@@ -113,7 +119,7 @@ def about_adjusted_r2(result: "Result") -> str:
             if result.method == "given"
             else f"a formula of {count(result.leaderboard['size'][row], 'term')}"
         )
-        cap = " (the cap)" if result.leaderboard["size"][row] == result.cap else ""
+        cap = " (the cap)" if result.is_at_cap(row) else ""
         said = (
             f"Adjusted R² picks {pick}{cap}, with an error of {_beside_model(result, result.error_beside_model(row))}."
         )
@@ -208,7 +214,7 @@ def about_families(result: "Result") -> str:
     used = result.recommendation.resamples
     said = (
         "Each family's penalty or size, and the blend's weights, are chosen inside every training fold, so these "
-        f"errors allow for the choosing. All are in {result.unit or 'the units of ' + result.target}, and come from "
+        f"errors allow for the choosing. All are in {units(result)}, and come from "
         f"{used.folds} folds × {count(used.repeats, 'repeat')}."
     )
     if used.folds < result.folds:

@@ -1,7 +1,7 @@
 """The result of `compare`, and its forms: terminal text, notebook HTML, CSV and JSON."""
 
 import math
-from dataclasses import dataclass, fields
+from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
@@ -34,7 +34,7 @@ class Comparison(Result):
     @classmethod
     def of(cls, findings: Findings) -> "Comparison":
         """Wrap a finished comparison."""
-        return cls(**{field.name: getattr(findings, field.name) for field in fields(findings)})
+        return cls(**vars(findings))
 
     @property
     def rules_by_row(self) -> dict[int | None, list[str]]:

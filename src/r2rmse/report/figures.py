@@ -13,6 +13,7 @@ import pandas as pd
 import plotnine as p9
 from IPython.display import display
 
+from r2rmse.kernels.arrays import spaced
 from r2rmse.report.fingerprint import fingerprint
 from r2rmse.report.prose import say
 from r2rmse.report.text import number, plain, printable
@@ -60,7 +61,7 @@ def few(limits: tuple[float, float]) -> list[float]:
 
 def thin(frame: pd.DataFrame, most: int = 4000) -> pd.DataFrame:
     """At most ``most`` evenly spaced rows, the first and last among them. More would only overprint."""
-    return frame if len(frame) <= most else frame.iloc[np.linspace(0, len(frame) - 1, most).astype(int)]
+    return frame.iloc[spaced(np.arange(len(frame)), most)]
 
 
 def _drawn(plot: Any, size: tuple[float, float], theme: dict[str, Any], **saving: Any) -> bytes:

@@ -92,7 +92,7 @@ def picks_table(result: "Comparison") -> pd.DataFrame:
 
 def method(result: "Comparison") -> str:
     """Where the formulas and their scores come from."""
-    said = f"{_METHODS[result.method]} Errors are in {result.unit or 'the units of ' + result.target}; "
+    said = f"{_METHODS[result.method]} Errors are in {answer.units(result)}; "
     said += f"CV is {result.folds} folds × {count(result.repeats, 'repeat')}, with seed {result.seed}."
     if result.split.kind == "time":
         said += f" The first fold trains on only {count(result.fewest_rows, 'row')}, which can favour small formulas."

@@ -6,7 +6,6 @@ from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 
-from r2rmse.analysis import effects
 from r2rmse.data.privacy import FEWEST_SHOWN
 from r2rmse.outputs import REPORT
 from r2rmse.report import answer, leaderboard, plots, splits
@@ -107,8 +106,7 @@ def _leaderboard(result: "Comparison", discreet: Discretion) -> list[str]:
 
 
 def _curves(result: "Comparison") -> list[str]:
-    with_curves = effects.numbers_with_curves(result.task, result.recommendation)
-    names = [name for name in result.importance.index if name in with_curves]
+    names = [name for name in result.importance.index if name in result.numbers_with_curves]
     if not names:
         return []
     said = "Each curve is the mean prediction when every row is given that value. The most important come first."

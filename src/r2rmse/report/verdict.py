@@ -2,6 +2,7 @@
 
 from typing import TYPE_CHECKING
 
+from r2rmse.report import answer
 from r2rmse.report.text import count, join, number, percent, with_interval
 from r2rmse.stats.inference import judge
 from r2rmse.stats.rules import LABELS
@@ -16,7 +17,7 @@ FAR_BEHIND = 1.5
 def _whose(result: "Comparison") -> str:
     """The lowest error, and whether it belongs to a formula or to the search that found it."""
     row = result.leaderboard.iloc[result.leader]
-    error = f"{number(row.cv_rmse, 4)} {result.unit or ''}".strip()
+    error = answer.error(result, row.cv_rmse)
     if row.cv_of == "formula":
         return f"Among the formulas, the lowest holdout error is that of formula #{result.leader + 1}: {error}."
     said = (

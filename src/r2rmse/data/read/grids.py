@@ -2,7 +2,6 @@
 
 from collections import Counter
 from collections.abc import Sequence
-from itertools import zip_longest
 from typing import Any
 
 import pandas as pd
@@ -85,7 +84,8 @@ def named_table(body: pd.DataFrame, header: Sequence[Any], options: Options, usu
         raise InputError(f"Its first row holds numbers ({listing(names, 3)}), not names. Add a header row.")
     table = options.tidy(body.set_axis(names, axis=1), usual, typed=False)
     present = table.notna()
-    wanted = [bool(name) or used for name, used in zip_longest(names, present.any(), fillvalue="a copy")]
+    copies = table.columns[len(names) :]
+    wanted = [bool(name) or used for name, used in zip([*names, *copies], present.any())]
     if options.expected is not None:  # each row gets a prediction, so that they line up with the file
         return table.loc[:, wanted]
     written = present.any(axis=1)
