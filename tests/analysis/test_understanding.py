@@ -131,3 +131,13 @@ def test_a_column_that_is_left_out_has_no_say_outside_the_training_range():
 
 def test_checks_that_did_not_run_give_no_all_clear():
     assert "no curvature" not in compare(straight(0, 100).assign(y=lambda t: t.b**2), "y", "1").details
+
+
+@pytest.mark.parametrize("rows", [70, 300])
+def test_intervals_are_said_to_allow_for_unequal_spread_only_if_they_do(rows):
+    table = straight(0, rows).assign(y=lambda t: 10 * t.a + t.noise * t.a**2)
+    result = compare(table, "y", "a")
+    found = result.model.predict(table, interval=0.8)
+    widths, said = found.high - found.prediction, " ".join(repr(result).split())
+    assert result.checks.spread and (widths.max() > 1.5 * widths.min()) == (rows == 300)
+    assert ("Prediction intervals allow for that" in said) == (rows == 300) != ("too few rows for prediction" in said)

@@ -11,6 +11,7 @@ from bs4 import BeautifulSoup
 from oracles import houses, visits, walks
 
 from r2rmse import compare, load
+from r2rmse.report import plots
 from r2rmse.report.text import number
 
 HOSTILE = "<script>alert(1)</script>$x^$&"
@@ -116,3 +117,11 @@ def test_an_intercept_that_is_one_rows_target_is_withheld(formula):
     )
     result = compare(table, "y", formula, categorical=["g", "h"] if "g" in formula else [])
     assert "77.12" in result.details and "77.12" not in result.to_html()
+
+
+def test_a_wild_formula_is_never_drawn_at_an_error_that_it_does_not_have():
+    result = compare(houses(0, 60), "price", ["area", "poly(junk, 15)"])
+    errors = result.leaderboard.cv_rmse
+    assert errors[1] > 10 * errors[2]
+    assert plots.error_by_size(result).data.error.tolist() == errors[[0, 2]].tolist()
+    assert "1 formula errs too much to be drawn" in result.to_html()

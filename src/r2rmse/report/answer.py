@@ -149,10 +149,13 @@ def about_checks(result: "Result", names_row: bool = True) -> list[str]:
         said.append(f"There is curvature in the errors along {listing(checks.curved, 3)}. {remedy}")
     if checks.spread:
         larger, ratio = ("high", checks.spread) if checks.spread > 1 else ("low", 1 / checks.spread)
-        doubt = ", but standard errors do not" if is_formula and result.split.is_shuffled else ""
+        if len(result.model.spread.sizes) > 1:
+            doubt = ", but standard errors do not" if is_formula and result.split.is_shuffled else ""
+            intervals = f"Prediction intervals allow for that{doubt}."
+        else:
+            intervals = "There are too few rows for prediction intervals to allow for that."
         said.append(
-            f"The spread is unequal: errors are {fixed(ratio, 1)} times as large for {larger} predictions. Prediction "
-            f"intervals allow for that{doubt}."
+            f"The spread is unequal: errors are {fixed(ratio, 1)} times as large for {larger} predictions. {intervals}"
         )
     if checks.row and checks.distance:
         row = f"Data row {checks.row:,}" if names_row else "One row"

@@ -95,9 +95,12 @@ def _leaderboard(result: "Comparison", discreet: Discretion) -> list[str]:
     formulas["formula"] = [discreet.formula(*each) for each in zip(formulas.formula, result.leaderboard.terms)]
     best = result.leaderboard["size"][min(result.leaderboard.index, key=result.error_beside_model)]
     finding = f"Among the formulas, the error is lowest with {count(best, 'term')}."
+    caption = f"{finding} The dashed line is the recommended model's error."
+    if wild := plots.too_wild(result):
+        caption += f" {count(len(wild), 'formula errs', 'formulas err')} too much to be drawn."
     parts += [
         _heading("Error against the size of a formula"),
-        _paragraph(f"{finding} The dashed line is the recommended model's error."),
+        _paragraph(caption),
         _figure(plots.error_by_size(result), 3.3, finding),
         _paragraph(leaderboard.method(result)),
         _table(formulas, "Formulas"),

@@ -32,14 +32,20 @@ def _whole_breaks(limits: tuple[float, float]) -> list[float]:
     return [each for each in _two_or_more(limits) if each == round(each)]
 
 
+def too_wild(result: "Result") -> list[int]:
+    """The formulas whose errors are so large that drawing them would flatten the rest."""
+    errors = [result.error_beside_model(row) for row in result.leaderboard.index]
+    most = 1.5 * max(result.recommendation.baseline, min(errors))
+    return [row for row, error in enumerate(errors) if error > most]
+
+
 def error_by_size(result: "Result") -> Any:
     """Each formula's holdout error against its size, with the model's as a line."""
     board = result.leaderboard
     points = pd.DataFrame({"size": board["size"], "error": [result.error_beside_model(row) for row in board.index]})
     points["kind"] = ["adjusted R²'s pick" if row == result.picks["adj_r2"] else "formula" for row in board.index]
-    ceiling = 1.5 * max(result.recommendation.baseline, points.error.min())  # one wild formula would flatten the rest
     return (
-        p9.ggplot(points.assign(error=points.error.clip(upper=ceiling)), p9.aes("size", "error"))
+        p9.ggplot(points.drop(too_wild(result)), p9.aes("size", "error"))
         + p9.geom_hline(yintercept=result.model.cv_rmse, color=INK, linetype="dashed")
         + p9.geom_point(p9.aes(color="kind", shape="kind"), size=2.2)
         + p9.scale_color_manual({"formula": BLUE, "adjusted R²'s pick": ORANGE})
