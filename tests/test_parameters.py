@@ -9,7 +9,8 @@ from conftest import ROOT
 from r2rmse import InputError, limits
 from r2rmse.data.cells import MISSING
 from r2rmse.parameters import BUILDING, Parameters, read_config, validate
-from r2rmse.publish.execute import declared, sources
+from r2rmse.publish.execute import sources
+from r2rmse.publish.parameter_cell import declared
 
 GUIDE = ROOT / "book" / "guide"
 

@@ -13,7 +13,7 @@ from conftest import QUICK, ROOT, command
 from r2rmse.analysis.showdown import showdown
 from r2rmse.notebook import open_study
 from r2rmse.publish import handout
-from r2rmse.publish.execute import tagged
+from r2rmse.publish.parameter_cell import tagged
 
 
 def with_gaps(table):
@@ -59,7 +59,7 @@ def test_a_handout_and_a_sweep_make_the_same_split_without_the_columns_values(
 
     assert cli("handout", tmp_path / "class", *flags)[0] == 0
     values = {}
-    exec(tagged(nbformat.read(tmp_path / "class" / "chapter.ipynb", 4), "injected-parameters")[0].source, values)
+    exec(tagged(nbformat.read(tmp_path / "class" / "chapter.ipynb", 4), "parameters")[0].source, values)
     copy = tmp_path / "class" / values["data"]
     assert not re.search("s00|2020-", copy.read_text())
     pd.testing.assert_frame_equal(open_study(values | {"data": copy}, standardize=False).scores, teachers.scores)

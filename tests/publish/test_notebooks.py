@@ -9,7 +9,8 @@ import nbformat
 import pytest
 
 from conftest import ROOT
-from r2rmse.publish.execute import sources, tagged
+from r2rmse.publish.execute import sources
+from r2rmse.publish.parameter_cell import tagged
 
 NOTEBOOKS = sources()
 CHAPTERS = [name for name in NOTEBOOKS if name[:2].isdigit() and name[:2] != "00"]

@@ -15,7 +15,7 @@ from conftest import FAULTS, QUICK, command
 from r2rmse import load
 from r2rmse.notebook import Words, open_study
 from r2rmse.publish import handout
-from r2rmse.publish.execute import tagged
+from r2rmse.publish.parameter_cell import tagged
 
 SECRETS = ["Zanzibar", "Aalborg", "hiv_status", "patient_name", "Payroll", "Ruritania", "unused_score"]
 #: Leading digits of the first row's values, which are also their columns' extremes.
@@ -79,7 +79,7 @@ def test_a_book_holds_no_row_rare_level_or_other_name(workbook, tmp_path, flags)
 
     # A downloaded notebook, beside the file, still makes the same design.
     notebook, values = nbformat.read(tmp_path / "notebooks" / "07_showdown.ipynb", 4), {}
-    exec(tagged(notebook, "injected-parameters")[0].source, values)
+    exec(tagged(notebook, "parameters")[0].source, values)
     assert values["data"] == "clinic.xlsx" and values["columns"] == ["dose", "town", "ward"]
     expected = open_study({"data": workbook, "target": "y", "exclude": ["hiv_status", "unused_score"]}).design
     assert open_study(values | {"data": workbook}).design.equals(expected)
@@ -123,7 +123,7 @@ def test_a_handout_holds_only_the_columns_in_use(table, workbook, tmp_path, cli,
     assert holders(tmp_path / "class", ["hiv_status", "patient_name", "Payroll"]) == []
 
     values = {}
-    exec(tagged(nbformat.read(tmp_path / "class" / "chapter.ipynb", 4), "injected-parameters")[0].source, values)
+    exec(tagged(nbformat.read(tmp_path / "class" / "chapter.ipynb", 4), "parameters")[0].source, values)
     copy = tmp_path / "class" / values["data"]
     teachers = open_study({"data": source, "target": "y", "exclude": [left_out], "categorical": categorical})
     assert list(load(copy)) == list(teachers.prepared.table)

@@ -23,8 +23,9 @@ from r2rmse.data.sources import checksum
 from r2rmse.errors import RunError
 from r2rmse.locations import SOURCES
 from r2rmse.parameters import BUILDING, RUN_FORMAT, Parameters
-from r2rmse.publish.execute import APPENDIX, execute, sources, tagged
+from r2rmse.publish.execute import APPENDIX, execute, sources
 from r2rmse.publish.folders import staged
+from r2rmse.publish.parameter_cell import show_version, tagged
 from r2rmse.publish.privacy import drop_figure_data, publishable, tell_the_author
 from r2rmse.report.export import RESULTS_VARIABLE
 
@@ -120,7 +121,10 @@ def build(parameters: Parameters, out: Path, jobs: int | None = None) -> Path:
             note.source = "CDC's files were at hand, so this page was **computed afresh** for this build."
         else:
             print("The appendix shows its stored run: CDC's files are not at hand.", file=sys.stderr)
-        write_notebooks(notebooks | fresh, stage / "notebooks")
-        render(notebooks | fresh, stage / "html")
+        notebooks |= fresh
+        for notebook in notebooks.values():
+            show_version(notebook)
+        write_notebooks(notebooks, stage / "notebooks")
+        render(notebooks, stage / "html")
         (stage / "run.json").write_text(record, encoding="utf-8")
     return out / "html" / "index.html"

@@ -1,6 +1,5 @@
 """Run notebooks with papermill, several at a time."""
 
-import ast
 import logging
 import os
 import queue
@@ -22,13 +21,13 @@ from jupyter_client.asynchronous.client import AsyncKernelClient
 from jupyter_client.kernelspec import KernelSpecManager
 from jupyter_client.manager import KernelManager
 from nbformat import NotebookNode
-from papermill.translators import translate_parameters
 
 from r2rmse.console import bar
 from r2rmse.data.nhanes import cdc_folder
 from r2rmse.errors import OUT_OF_MEMORY, RunError
-from r2rmse.locations import NAMED_TABLES, SOURCES
+from r2rmse.locations import SOURCES
 from r2rmse.parameters import Parameters
+from r2rmse.publish.parameter_cell import changes, show_parameters, tagged
 
 APPENDIX = "appendix_replication"
 #: What outlives a notebook is the libraries. Freezing them spares every later garbage collection a walk through them.
@@ -41,32 +40,6 @@ def sources() -> dict[str, NotebookNode]:
     files = [toc["root"], *(chapter["file"] for part in toc["parts"] for chapter in part["chapters"])]
     paths = [SOURCES / f"{file}.ipynb" for file in files if file.startswith("notebooks/")]
     return {path.stem: nbformat.read(path, 4) for path in paths}
-
-
-def tagged(notebook: NotebookNode, tag: str) -> list[NotebookNode]:
-    """The cells that carry a tag."""
-    return [cell for cell in notebook.cells if tag in cell.metadata.get("tags", [])]
-
-
-def declared(notebook: NotebookNode) -> dict[str, Any]:
-    """The names and defaults in a notebook's parameters cell."""
-    (cell,) = tagged(notebook, "parameters")
-    lines = [line for line in ast.parse(cell.source).body if isinstance(line, ast.Assign)]
-    return {ast.unparse(line.targets[0]): ast.literal_eval(line.value) for line in lines}
-
-
-def _injected(notebook: NotebookNode, parameters: Parameters) -> dict[str, Any]:
-    """The values that differ from the notebook's own."""
-    values = parameters.model_dump(mode="json")
-    return {name: values[name] for name, default in declared(notebook).items() if values[name] != default}
-
-
-def show_parameters(notebook: NotebookNode, parameters: Parameters) -> None:
-    """Write these parameters into an executed notebook. A file goes by its name alone, never its folder."""
-    if file := parameters.file:
-        parameters = parameters.changed(data=f"./{file.name}" if file.name in NAMED_TABLES else file.name)
-    for cell in tagged(notebook, "injected-parameters"):
-        cell.source = translate_parameters("python3", "python", _injected(notebook, parameters))
 
 
 def _cause(error: Exception) -> str:
@@ -87,8 +60,6 @@ def _without_run_details(notebook: NotebookNode) -> NotebookNode:
         for output in [each for each in cell.get("outputs", []) if each.get("name") == "stderr"]:
             print(f"A notebook warned: {output.text.strip()}", file=sys.stderr)  # warnings quote local paths
             cell.outputs.remove(output)
-    for cell in tagged(notebook, "injected-parameters"):
-        cell.id = "injected-parameters"
     return notebook
 
 
@@ -139,6 +110,8 @@ class _Kernel(KernelManager):
             notebook.cells.pop()
         if not done.cells.pop().execution_count:  # papermill takes sys.exit() for success
             raise RunError("a cell ended the run early with sys.exit()")
+        for cell in tagged(done, "injected-parameters"):  # it would override any edit to the notebook's own
+            done.cells.remove(cell)
         for number, cell in enumerate((cell for cell in done.cells if cell.cell_type == "code"), 1):
             for each in (cell, *cell.outputs):
                 if "execution_count" in each:
@@ -172,7 +145,7 @@ def execute(
                 name = running[kernel] = waiting.get_nowait()
                 shown.set_postfix_str(", ".join(list(running.values())))
                 try:
-                    done[name] = kernel.run(notebooks[name], _injected(notebooks[name], parameters))
+                    done[name] = kernel.run(notebooks[name], changes(notebooks[name], parameters))
                 except Exception as error:
                     raise RunError(f"The notebook {name} failed. {_cause(error)}") from error
                 show_parameters(done[name], parameters)

@@ -15,11 +15,8 @@ MATHJAX = "tex-svg-full.js"
 FOLD_LABELS = {
     "solution": "solution",
     "parameters": "parameters",
-    "injected-parameters": "parameters of this run",
     "setup": "imports and set-up",
 }
-#: A run's own parameters are folded away past this many characters, as a long list of columns is.
-LONG_PARAMETERS = 300
 
 
 def _ours(output: dict[str, Any]) -> dict[str, Any]:
@@ -29,8 +26,6 @@ def _ours(output: dict[str, Any]) -> dict[str, Any]:
 def _dress(cell: dict[str, Any]) -> None:
     """Turn a cell's tags and its outputs' metadata into the cell options that MyST-NB reads."""
     tags = cell["metadata"].setdefault("tags", [])
-    if "injected-parameters" in tags and len("".join(cell["source"])) > LONG_PARAMETERS:
-        tags.append("hide-cell")
     what = next((FOLD_LABELS[tag] for tag in tags if tag in FOLD_LABELS), "code")
     options: dict[str, Any] = {"code_prompt_show": f"Show the {what}", "code_prompt_hide": f"Hide the {what}"}
     for output in list(cell["outputs"]):
