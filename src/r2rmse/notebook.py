@@ -9,7 +9,7 @@ from r2rmse.analysis.splitting import Split
 from r2rmse.analysis.study import Study
 from r2rmse.errors import require_known
 from r2rmse.parameters import BUILDING, Parameters, validate
-from r2rmse.report.exercises import check, solved
+from r2rmse.report.exercises import checker, solved
 from r2rmse.report.export import export
 from r2rmse.report.figures import BLUE, GREEN, GREY, INK, ORANGE, colours, few, show, thin, ticks
 from r2rmse.report.prose import agree, say, span, table
@@ -29,7 +29,7 @@ __all__ = [
     "Words",
     "agree",
     "aside",
-    "check",
+    "checker",
     "coefficient",
     "colours",
     "count",

@@ -1,7 +1,10 @@
 """`r2rmse handout`: the chapters without solutions or outputs, and a key for the teacher."""
 
 import re
+from collections.abc import Mapping
+from itertools import pairwise
 from pathlib import Path
+from typing import Any
 
 import nbformat
 from nbformat import NotebookNode
@@ -14,32 +17,50 @@ from r2rmse.errors import InputError, option
 from r2rmse.kernels.arrays import Array
 from r2rmse.parameters import Parameters
 from r2rmse.publish.build import require_unchanged
-from r2rmse.publish.execute import execute, show_parameters, sources, tagged
+from r2rmse.publish.execute import execute, sources
 from r2rmse.publish.folders import require_free, write_all_or_none
+from r2rmse.publish.parameter_cell import show_parameters, show_version, tagged
 from r2rmse.publish.privacy import publishable, tell_the_author
-from r2rmse.report.exercises import seal
+from r2rmse.report.exercises import Replies, packed, seal
 from r2rmse.report.export import to_csv
 
 _EXERCISE = re.compile(r"\*\*Exercise (\d+\.\d+)")
-_STUB = """from r2rmse.notebook import check
+_STUB = """answer = ...  # your answer, or code that computes it
+check("{}", answer)"""
+_CHECKS = """# Run this cell before the exercises. It makes `check`.
+from r2rmse.notebook import checker
 
-answer = ...  # your answer, or code that computes it
-check(answer, "{}")"""
+check = checker("{}")"""
 _BOOK_LINK = re.compile(r"\[([^\]]+)\]\((?:\.\./book/|00_|appendix_)[^)]*\)")
+
+
+def exercise_in(question: str) -> str:
+    """The number of the exercise that a cell sets."""
+    (exercise,) = _EXERCISE.findall(question)
+    return exercise
+
+
+def replies_for(exercise: str, solution: Mapping[str, Any]) -> Replies:
+    """The check of an exercise, from the metadata that `solved` left in its solution."""
+    return seal(exercise, solution["answer"], dict(solution["mistakes"]))
 
 
 def _for_student(notebook: NotebookNode) -> list[str]:
     """Turn an executed notebook into the student's copy, in place. Returns its part of the key."""
-    key = []
+    key, sealed = [], {}
     solutions = tagged(notebook, "solution")
-    for question, cell in zip(notebook.cells, notebook.cells[1:]):
+    for question, cell in pairwise(notebook.cells):
         if cell in solutions:
-            (exercise,) = _EXERCISE.findall(question.source)
+            exercise = exercise_in(question.source)
             result = cell.outputs[-1]
             key += [question.source, f"```python\n{cell.source}\n```", result.data["text/markdown"]]
-            token = seal(exercise, result.metadata.r2rmse.answer)
-            cell.source = _STUB.format(token)
+            sealed[exercise] = replies_for(exercise, result.metadata.r2rmse)
+            cell.source = _STUB.format(exercise)
             cell.metadata = NotebookNode()
+    checks = nbformat.v4.new_code_cell(_CHECKS.format(packed(sealed)), id="checks")
+    checks.metadata.jupyter = {"source_hidden": True}
+    setup = tagged(notebook, "setup")[-1]
+    notebook.cells.insert(notebook.cells.index(setup) + 1, checks)
     for cell in notebook.cells:
         if cell.cell_type == "code":
             cell.outputs, cell.execution_count = [], None
@@ -106,6 +127,7 @@ def handout(parameters: Parameters, folder: Path, key: Path | None = None, jobs:
     for name, notebook in notebooks.items():
         lines += [f"## {name}", *_for_student(notebook)]
         show_parameters(notebook, shown)
+        show_version(notebook)
         files[folder / f"{name}.ipynb"] = f"{nbformat.writes(notebook)}\n".encode()
     files[key] = ("\n\n".join(lines) + "\n").encode()
     write_all_or_none(files)
