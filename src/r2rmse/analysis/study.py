@@ -1,5 +1,6 @@
 """The R chapter's experiment on one table: its test set, folds, formulas and scores."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
@@ -12,6 +13,7 @@ from r2rmse.analysis.splitting import Split, require_folds, split_table
 from r2rmse.data import rescaling
 from r2rmse.data.encoding import Prepared
 from r2rmse.data.formulas import scale_of
+from r2rmse.data.identifiers import plain_names
 from r2rmse.data.recipe import Recipe
 from r2rmse.data.requested import unit_of
 from r2rmse.errors import InputError
@@ -188,6 +190,19 @@ class Study:
     def example_formula(self) -> list[str]:
         """The formula of four terms, or the nearest to that."""
         return min(self.formulas, key=lambda terms: (not terms, abs(len(terms) - 4)))
+
+    @cached_property
+    def _plain(self) -> dict[str, str]:
+        return plain_names(self.design.columns)
+
+    def plain_names(self, rows: pd.DataFrame) -> pd.DataFrame:
+        """Rows of the design, with column names that a statsmodels formula can hold."""
+        return rows.rename(columns=self._plain)
+
+    def formula_for(self, terms: Sequence[str]) -> str:
+        """The statsmodels formula of some features, for rows that went through `plain_names`."""
+        right = " + ".join(self._plain[term] for term in terms) or "1"
+        return f"{self._plain[self.target]} ~ {right}"
 
     @cached_property
     def scores(self) -> pd.DataFrame:
