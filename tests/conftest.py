@@ -9,6 +9,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
+import unlike_tables
 from playwright.sync_api import sync_playwright
 
 import r2rmse
@@ -42,6 +43,13 @@ def reference():
 @pytest.fixture(scope="session")
 def design():
     return r2rmse.encode(r2rmse.load("nhanes-2017"), "lbxgh", codes=True)
+
+
+@pytest.fixture(scope="session")
+def unlike(tmp_path_factory):
+    """The parameters of a book about each of the unlike tables, by the table's name."""
+    folder = tmp_path_factory.mktemp("unlike")
+    return {name: unlike_tables.write(name, folder) for name in unlike_tables.TABLES}
 
 
 @pytest.fixture

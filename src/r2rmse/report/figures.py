@@ -4,6 +4,7 @@ import io
 import warnings
 from base64 import b64encode
 from collections.abc import Sequence
+from dataclasses import dataclass
 from itertools import cycle, islice
 from typing import Any
 
@@ -85,14 +86,36 @@ def svg(plot: Any, width: float, height: float) -> bytes:
     return _drawn(plot, (width, height), theme, format="svg", metadata={"Creator": None, "Date": None})
 
 
-def show(plot: Any, caption: str, finding: str, height: float = 3.8, **theme: Any) -> None:
-    """Draw a plotnine figure. ``caption`` says what is drawn, and ``finding`` what it shows.
+@dataclass(frozen=True)
+class Caption:
+    """The words under a figure, as plain text."""
 
-    Both are plain text; the finding is also the alt text. ``theme`` overrides parts of the theme.
-    """
+    drawn: str  #: what is drawn
+    finding: str  #: what it shows; also the alt text
+
+
+def _in_palette(plot: Any) -> Any:
+    """Give the book's colours to categories that have no scale of their own."""
+    for aesthetic, scale in (("color", p9.scale_color_manual), ("fill", p9.scale_fill_manual)):
+        if plot.scales.get_scales(aesthetic):
+            continue
+        for layer in plot.layers:
+            name = {**plot.mapping, **(layer.mapping or {})}.get(aesthetic)
+            data = layer.geom.data if isinstance(layer.geom.data, pd.DataFrame) else plot.data
+            if isinstance(name, str) and name in data and data[name].dtype.kind not in "fiu":
+                plot = plot + scale(colours(max(data[name].nunique(), 12)))
+                break
+    return plot
+
+
+def show(plot: Any, caption: Any, finding: Any = None, height: float = 3.8, **theme: Any) -> None:
+    """Draw a plotnine figure in the book's theme and colours. ``theme`` overrides parts of the theme."""
+    if isinstance(caption, Caption):
+        caption, finding = caption.drawn, caption.finding
     if plot.data.empty:
         say("There is nothing to draw here: too few scores are defined. More repeats or rows would give some.")
         return
+    plot = _in_palette(plot)
     display(
         {"text/plain": fingerprint(plot), "image/png": b64encode(png(plot, height, **theme)).decode()},
         raw=True,
