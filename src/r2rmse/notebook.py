@@ -5,10 +5,10 @@ from collections.abc import Mapping
 from typing import Any
 
 from r2rmse.analysis.checks import checked_study
-from r2rmse.analysis.splitting import Split
 from r2rmse.analysis.study import Study
 from r2rmse.errors import require_known
 from r2rmse.parameters import BUILDING, Parameters, validate
+from r2rmse.report.asides import aside
 from r2rmse.report.exercises import checker, solved
 from r2rmse.report.export import export
 from r2rmse.report.figures import BLUE, GREEN, GREY, INK, ORANGE, colours, few, show, thin, ticks
@@ -57,14 +57,6 @@ __all__ = [
     "ticks",
     "warnings_on",
 ]
-
-
-def aside(split: Split, groups: str, time: str) -> None:
-    """Say how a chapter's method changes with the split. For shuffled rows it does not, and nothing is shown."""
-    text = time if split.kind == "time" else groups
-    if text and not split.is_shuffled:
-        heading = "With copies of a row as one group" if split.copies else f"Split by {plain(split.column)}"
-        say(f"> **{heading}.** {' '.join(text.split())}")
 
 
 #: How a notebook's own parameters cell begins, and how the one that papermill adds does.
