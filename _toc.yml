@@ -29,6 +29,7 @@ parts:
       - file: notebooks/14_census
   - caption: Reference
     chapters:
+      - file: notebooks/appendix_plain
       - file: book/faq
       - file: book/glossary
       - file: book/notation
