@@ -11,15 +11,18 @@ execute:
 parse:
   myst_enable_extensions: [dollarmath]
 
-html:
-  extra_footer: Text under CC BY 4.0, code under the MIT licence.
+bibtex_bibfiles: [book/ported.bib, book/references.bib]
 
 sphinx:
-  extra_extensions: [r2rmse.publish.site]
+  extra_extensions:
+    - r2rmse.publish.site
+    - r2rmse.publish.citations
   config:
     language: en
     nb_render_markdown_format: myst
     myst_heading_anchors: 3
+    bibtex_default_style: author_year
+    bibtex_cite_id: "{key}"
     html_static_path: [book/_static]
     html_css_files: [book.css]
     html_js_files: [explorer.js, lookup.js]
@@ -27,7 +30,11 @@ sphinx:
     html_show_search_summary: false
     html_context:
       default_mode: auto
+    # These replace all that Jupyter Book would take from an `html:` section.
     html_theme_options:
+      extra_footer: >-
+        Text and figures under <a href="https://creativecommons.org/licenses/by/4.0/">CC BY 4.0</a>,
+        code under the <a href="https://opensource.org/license/mit">MIT licence</a>.
       navbar_persistent: []
       use_download_button: true
       home_page_in_toc: true
