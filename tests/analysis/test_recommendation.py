@@ -172,6 +172,14 @@ def test_awkward_tables_get_a_model_and_a_report(table, options):
     json.dumps(result.to_dict(details=True), allow_nan=False)
 
 
+def test_a_formula_within_the_margin_of_the_model_is_not_passed_over_for_a_smaller_one():
+    result = compare(load(), "lbxgh", columns=["ridageyr", "riagendr", "bmxbmi", "diq010"], gaps="keep")
+    two_terms, three_terms = result.error_beside_model(1), result.error_beside_model(2)
+    assert result.model.cv_rmse < three_terms <= 1.01 * result.model.cv_rmse < two_terms <= 1.01 * three_terms
+    assert result.recommendation.simplest.size == 3
+    assert "No searched formula" not in repr(result)
+
+
 def test_the_simplest_formula_can_be_passed_back_and_is_within_the_margin():
     result = compare(load(), "lbxgh")
     simplest = result.recommendation.simplest

@@ -50,7 +50,9 @@ def _simplest(task: Task, problem: Problem, tuned: Tuned, resamples: Resamples, 
     errors = np.sqrt(tuned.by_size.sum(axis=0) / resamples.held_rows.sum()) * task.design.unit
     errors[1:, 0] = np.inf  # with no terms, the log scale is only the mean again
     sizes = np.tile(np.arange(errors.shape[1]), len(errors))
-    allowed = (1 + task.parameters.margin) * max(to_match, errors.min())
+    allowed = (1 + task.parameters.margin) * to_match
+    if errors.min() > allowed:
+        allowed = (1 + task.parameters.margin) * errors.min()
     pick = int(smallest_within(errors.ravel(), sizes, allowed - errors.min()))
     target, size = divmod(pick, errors.shape[1])
 
