@@ -83,10 +83,15 @@ def test_a_trial_of_shuffled_rows_tests_on_all_the_others():
     assert (len(train), len(test), len({*train, *test})) == (20, 9, 29)
 
 
-@pytest.mark.parametrize(("scheme", "message"), [(Groups, "Too few groups"), (Time, "Too few times")])
-def test_too_few_units(scheme, message):
-    with pytest.raises(InputError, match=message):
-        scheme.of(np.arange(70) % 7).resamples(8, 1, np.random.default_rng(0))
+@pytest.mark.parametrize(("scheme", "message", "most"), [(Groups, "Too few groups", 7), (Time, "Too few times", 6)])
+def test_too_few_units_are_refused_with_the_most_folds_that_work(scheme, message, most):
+    seven, rng = scheme.of(np.arange(70) % 7), np.random.default_rng(0)
+    for folds in (most + 1, 20):
+        with pytest.raises(InputError, match=f"{message}.*Give `folds={most}`"):
+            seven.resamples(folds, 1, rng)
+    assert seven.resamples(most, 1, rng).folds == most
+    with pytest.raises(InputError, match=f"{message}.*longer table"):
+        scheme.of(np.zeros(70)).resamples(2, 1, rng)
 
 
 @pytest.mark.parametrize("pairing", ["all", "by_fold"])

@@ -20,7 +20,7 @@ from r2rmse.kernels.arrays import Array
 from r2rmse.parameters import Parameters
 from r2rmse.stats.splits.groups import Groups
 from r2rmse.stats.splits.rows import Rows
-from r2rmse.stats.splits.scheme import Scheme
+from r2rmse.stats.splits.scheme import Scheme, fewer_folds
 from r2rmse.stats.splits.time import Time
 
 #: Each kind of split that goes by a column.
@@ -82,7 +82,7 @@ def require_folds(split: Split, scheme: Scheme, folds: int, where: str = "") -> 
     else:
         noun = "groups" if split.kind == "groups" else "times"
         cause = f"Too few {noun}: {split.column!r} has {units:,}{where}, which is not enough"
-    remedy = f"Give {option('folds', scheme.most_folds)}" if scheme.most_folds > 1 else "Use a longer table"
+    remedy = fewer_folds(scheme)
     raise InputError(f"{cause} for {folds:,} folds. {remedy}, or shuffle with {option('split', 'rows')}.")
 
 

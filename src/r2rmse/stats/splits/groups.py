@@ -5,11 +5,11 @@ from functools import cached_property
 
 import numpy as np
 
-from r2rmse.errors import InputError, option
+from r2rmse.errors import InputError
 from r2rmse.kernels.arrays import Array
 from r2rmse.kernels.resamples import Resamples
 from r2rmse.stats.folds import deal, initial_split, require_foldable
-from r2rmse.stats.splits.scheme import numbered, sampled
+from r2rmse.stats.splits.scheme import fewer_folds, numbered, sampled
 
 
 @dataclass(frozen=True, eq=False)
@@ -51,7 +51,7 @@ class Groups:
         count = len(self.sizes)
         if count < folds:
             raise InputError(
-                f"Too few groups: {folds:,} folds need as many, and there are {count:,}. Lower {option('folds')}."
+                f"Too few groups: {folds:,} folds need as many, and there are {count:,}. {fewer_folds(self)}."
             )
         require_foldable(len(self.units), folds, repeats)
         labels = deal(count, folds, repeats, rng).take(self.units, axis=1)

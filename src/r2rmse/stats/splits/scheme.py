@@ -4,6 +4,7 @@ from typing import Protocol
 
 import numpy as np
 
+from r2rmse.errors import option
 from r2rmse.kernels.arrays import Array
 from r2rmse.kernels.resamples import Resamples
 
@@ -41,6 +42,13 @@ class Scheme(Protocol):
         Where rows depend on each other, the ``n`` come from at least ``pool`` rows that the test rows stand apart
         from. There are fewer only if no test row would otherwise be left.
         """
+
+
+def fewer_folds(scheme: Scheme) -> str:
+    """What to tell a user who asked for more folds than the rows allow."""
+    if scheme.most_folds < 2:
+        return "Use a longer table"
+    return f"Give {option('folds', scheme.most_folds)}"
 
 
 def numbered(values: Array) -> Array:

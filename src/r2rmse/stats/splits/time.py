@@ -10,7 +10,7 @@ from r2rmse.errors import InputError, option
 from r2rmse.kernels.arrays import Array
 from r2rmse.kernels.resamples import Resamples
 from r2rmse.stats.folds import require_foldable, training_size
-from r2rmse.stats.splits.scheme import numbered, sampled
+from r2rmse.stats.splits.scheme import fewer_folds, numbered, sampled
 
 #: The first fold trains on at least this many rows.
 FIRST_ROWS = 5
@@ -68,7 +68,7 @@ class Time:
         if self.most_folds < folds:
             raise InputError(
                 f"Too few times: there are {self.count:,}, and each of {folds:,} folds needs one after the first "
-                f"{FIRST_ROWS} rows. Lower {option('folds')}."
+                f"{FIRST_ROWS} rows. {fewer_folds(self)}."
             )
         require_foldable(len(self.units), folds, repeats)
         limits.require_within(folds, limits.FORWARD_FOLDS, "folds forward in time", f"Lower {option('folds')}.")
