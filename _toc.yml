@@ -39,6 +39,7 @@ parts:
       - file: book/bibliography
   - caption: Guide
     chapters:
+      - file: book/guide/tutorial
       - file: book/guide/your-data
       - file: book/guide/model
       - file: book/guide/predicting
