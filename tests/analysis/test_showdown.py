@@ -5,7 +5,7 @@ import pytest
 from r2rmse.analysis import plans
 from r2rmse.analysis.showdown import finalists, showdown, top_formulas
 from r2rmse.notebook import open_study
-from r2rmse.report.tournament import tally_in_words, tally_table
+from r2rmse.report.chapters.showdown import tally_in_words, tally_table
 
 
 def test_top_lists_and_the_tie_rule():

@@ -12,9 +12,10 @@ from r2rmse.errors import InputError
 from r2rmse.kernels.arrays import Array
 from r2rmse.models.fitted import fit
 from r2rmse.stats.inference import Interval, clustered_difference
-from r2rmse.stats.metrics import ratio
 
 SIDES = ("Adjusted R² pick", "RMSE pick")
+#: Two scores of a standardised target that are closer than this differ only by rounding.
+LEVEL = 1e-9
 
 
 def _best_splits(scores: pd.DataFrame, by: str) -> Array:
@@ -65,6 +66,14 @@ class Showdown:
         return (self.errors**2).mean() ** 0.5
 
     @property
+    def gap(self) -> float:
+        """The adjusted R² pick's test RMSE over the RMSE pick's, less one. It is exactly zero if they are level."""
+        by_adjusted, by_rmse = self.rmse
+        if abs(by_adjusted - by_rmse) < LEVEL:
+            return 0.0
+        return float((by_adjusted - by_rmse) / max(by_rmse, LEVEL))
+
+    @property
     def difference(self) -> Interval:
         """Test RMSE of the adjusted R² pick minus that of the RMSE pick, paired by row."""
         return clustered_difference(self.errors[SIDES[0]] ** 2, self.errors[SIDES[1]] ** 2, self.clusters)
@@ -82,15 +91,11 @@ def showdown(study: Study) -> Showdown:
 
 
 def over_seeds(study: Study, seeds: Iterable[int]) -> pd.DataFrame:
-    """A row for each seed under which the showdown can run.
-
-    ``gap`` is the adjusted R² pick's test RMSE over the RMSE pick's, less one.
-    """
+    """A row for each seed under which the showdown can run, with its ``gap``."""
     records = []
     for seed in seeds:
         with suppress(InputError):  # such as a test set that leaves too few groups for the folds
             result = showdown(study.vary(seed=seed))
-            gap = ratio(*result.rmse) - 1
             is_alone = len(set(result.model_ids)) == 1
-            records.append((seed, result.tie_rule or is_alone, float(gap)))
+            records.append((seed, result.tie_rule or is_alone, result.gap))
     return pd.DataFrame(records, columns=["seed", "same_leader", "gap"])

@@ -44,5 +44,8 @@ def _kinds(column: pd.Series) -> pd.Series:
 def subgroups(study: Study, label: Callable[[str], str]) -> pd.Series:
     """A name for each test row's subgroup, with each column called by its ``label``. Small groups are pooled."""
     test = study.test.index
-    first, *others = (f"{label(name)}: " + _kinds(study.source[name].loc[test]) for name in subgroup_columns(study))
+    columns = subgroup_columns(study)
+    if not columns:
+        return pd.Series("all rows", test)
+    first, *others = (f"{label(name)}: " + _kinds(study.source[name].loc[test]) for name in columns)
     return pool_small(first.str.cat(others, sep="\n") if others else first)

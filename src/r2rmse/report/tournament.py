@@ -1,9 +1,8 @@
-"""Sentences about the tournament and the showdown."""
+"""Sentences about the tournament."""
 
 import pandas as pd
 
-from r2rmse.report.text import count, fixed, percent
-from r2rmse.stats.across import share
+from r2rmse.report.text import decimals, fixed
 from r2rmse.stats.inference import Interval, paired_t
 
 
@@ -13,9 +12,10 @@ def _is_clear(change: Interval) -> bool:
 
 
 def _moves(change: Interval, unit: str) -> str:
-    if abs(change.estimate) < 0.05:
+    places = min(max(2, decimals(change.se, 1)), 6)
+    if round(change.estimate, places) == 0:
         return "leaves the error as it was"
-    size = f"{fixed(abs(change.estimate), 1)} ± {fixed(change.se, 1 if change.se >= 0.05 else 2)}{unit}"
+    size = f"{fixed(abs(change.estimate), places)} ± {fixed(change.se, places)}{unit}"
     return f"{'raises' if change.estimate > 0 else 'lowers'} the error by {size}"
 
 
@@ -38,34 +38,4 @@ def rule_or_nesting(errors: pd.DataFrame, unit: str) -> str:
     return (
         f"going from leave-one-out to unnested k-fold {_moves(by_folds, unit)}. Nesting the search then "
         f"{_moves(by_nesting, unit)}. So **{verdict}**."
-    )
-
-
-def tally_table(seeds: pd.DataFrame) -> pd.DataFrame:
-    """Who was ahead on the test set, where the metrics had different leaders and where they had one."""
-    kinds = {"Different leaders": seeds[~seeds.same_leader], "Same leader": seeds[seeds.same_leader]}
-    rows = []
-    for kind, some in kinds.items():
-        by_rmse, by_adjusted = some.gap > 1e-9, some.gap < -1e-9
-        rows.append((kind, len(some), by_rmse.sum(), by_adjusted.sum(), (~by_rmse & ~by_adjusted).sum()))
-    return pd.DataFrame(rows, columns=["finalists", "seeds", "RMSE pick ahead", "adj. R² pick ahead", "level"])
-
-
-def tally_in_words(seeds: pd.DataFrame) -> str:
-    """What the seeds with a true contest show."""
-    said = f"For {percent(seeds.same_leader.mean())} of the seeds, both metrics have the same leader."
-    is_decided = seeds.gap.abs() > 1e-9
-    if (seeds.same_leader & is_decided).any():
-        said += " There the tie rule handicaps adjusted R², and the result says nothing about the metrics."
-    gaps = seeds.gap[~seeds.same_leader & is_decided]
-    if gaps.empty:
-        return f"{said} No seed gives a true contest."
-    wins = share((gaps > 0).sum(), len(gaps))
-    if wins.low <= 0.5 <= wins.high:
-        verdict = "these seeds do not show either metric to be better"
-    else:
-        verdict = f"in this game {'RMSE' if wins.value > 0.5 else 'adjusted R²'} is the better judge"
-    return (
-        f"{said} In the {count(len(gaps), 'true contest')}, the RMSE pick is ahead in {percent(wins.value)} (95% "
-        f"interval {percent(wins.low)} to {percent(wins.high)}): **{verdict}**."
     )
