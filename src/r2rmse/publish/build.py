@@ -23,7 +23,7 @@ from r2rmse.data.sources import checksum
 from r2rmse.errors import RunError
 from r2rmse.locations import SOURCES
 from r2rmse.parameters import BUILDING, RUN_FORMAT, Parameters
-from r2rmse.publish.execute import APPENDIX, execute, sources
+from r2rmse.publish.execute import APPENDIX, PLAIN, execute, sources
 from r2rmse.publish.folders import staged
 from r2rmse.publish.parameter_cell import show_version, tagged
 from r2rmse.publish.privacy import drop_figure_data, publishable, tell_the_author
@@ -60,7 +60,7 @@ def require_unchanged(parameters: Parameters, before: str) -> None:
 
 
 def runnable(notebooks: Mapping[str, NotebookNode]) -> dict[str, NotebookNode]:
-    """All but the appendix, which runs only where CDC's files are already at hand."""
+    """All but the replication, which runs only where CDC's files are already at hand."""
     return {name: each for name, each in notebooks.items() if name != APPENDIX or nhanes.cdc_files_at_hand()}
 
 
@@ -80,6 +80,8 @@ def render(notebooks: Mapping[str, NotebookNode], html: Path) -> None:
         shutil.copytree(SOURCES / "book", root / "book")
         for file in ("_config.yml", "_toc.yml"):
             shutil.copyfile(SOURCES / file, root / file)
+        (root / "data").mkdir()
+        shutil.copyfile(nhanes.BUNDLED, root / "data" / nhanes.BUNDLED.name)  # the plain page offers it
         write_notebooks(notebooks, root / "notebooks")
         with redirect_stdout(io.StringIO()), redirect_stderr(log):
             status = build_sphinx(
@@ -122,8 +124,9 @@ def build(parameters: Parameters, out: Path, jobs: int | None = None) -> Path:
         else:
             print("The appendix shows its stored run: CDC's files are not at hand.", file=sys.stderr)
         notebooks |= fresh
-        for notebook in notebooks.values():
-            show_version(notebook)
+        for name, notebook in notebooks.items():
+            # The plain page's parameters cell is there to be pasted, and needs nothing installed.
+            show_version(notebook, "setup" if name == PLAIN else "parameters")
         write_notebooks(notebooks, stage / "notebooks")
         render(notebooks, stage / "html")
         (stage / "run.json").write_text(record, encoding="utf-8")

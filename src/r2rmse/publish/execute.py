@@ -30,6 +30,7 @@ from r2rmse.parameters import Parameters
 from r2rmse.publish.parameter_cell import changes, show_parameters, tagged
 
 APPENDIX = "appendix_replication"
+PLAIN = "appendix_plain"
 #: What outlives a notebook is the libraries. Freezing them spares every later garbage collection a walk through them.
 _CLEAR = "get_ipython().reset(new_session=False); import gc; gc.collect(); gc.freeze(); del gc"
 

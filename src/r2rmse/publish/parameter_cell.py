@@ -69,9 +69,9 @@ def how_to_install() -> list[str]:
     return [made_by, "To install it, in the folder of that version's source:", "  pip install ."]
 
 
-def show_version(notebook: NotebookNode) -> None:
-    """Say how to install this version, under the first line of the parameters cell."""
-    (cell,) = tagged(notebook, "parameters")
+def show_version(notebook: NotebookNode, tag: str = "parameters") -> None:
+    """Say how to install this version, under the first line of the cell with this tag."""
+    (cell,) = tagged(notebook, tag)
     first, *rest = cell.source.split("\n")
     comments = [f"# {line}" for line in how_to_install()]
     cell.source = "\n".join([first, *comments, *rest])
