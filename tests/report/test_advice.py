@@ -59,6 +59,15 @@ def test_the_nesting_counts_where_rows_per_feature_are_few():
     assert "a clear gain" in few and "little or nothing" in many
 
 
+def test_leave_one_out_and_unnested_folds_pick_alike():
+    for some in BANDS:
+        assert abs(duel(some, "Unnested k-fold", "Leave-one-out").typical.value) < 0.01
+
+
+def test_adjusted_r2_often_reaches_the_cap_on_wide_tables():
+    assert (WIDE.capped > 0).all() and WIDE.capped.mean() > 0.5
+
+
 def test_the_readme_repeats_the_books_figures():
     lasso, subset, blend, wide = (
         duel(some, each, ADJUSTED)

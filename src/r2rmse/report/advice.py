@@ -3,7 +3,7 @@
 import pandas as pd
 
 from r2rmse.analysis.census.scores import Duel, at_largest_size, band_of_rows, changes, duel, overconfidence, situations
-from r2rmse.report.census import ADJUSTED, K_FOLD, SHUFFLED, multiple, signed
+from r2rmse.report.census import ADJUSTED, K_FOLD, SHUFFLED, as_given, multiple, signed
 from r2rmse.report.text import count, fixed, percent, rounded_percent
 
 
@@ -25,7 +25,7 @@ def _at_ordinary_sizes(census: pd.DataFrame, margin: float) -> str:
     return (
         f"**{verdict}** On {found.tables} real tables, with a median of {largest.rows.median():,.0f} training rows, "
         f"the median difference in error was {signed(found.typical.value)}. Cross-validation was ahead by more than "
-        f"{percent(margin, 1)} on {(change < -margin).sum()} of them, and behind on {(change > margin).sum()}."
+        f"{as_given(margin)} on {(change < -margin).sum()} of them, and behind on {(change > margin).sum()}."
     )
 
 
@@ -55,7 +55,7 @@ def takeaways(census: pd.DataFrame, margin: float) -> str:
     grouped, series = (duel(cases[each], K_FOLD, SHUFFLED) for each in ("Grouped rows", "A series"))
     points = [
         _at_ordinary_sizes(census, margin),
-        f"Count rows per feature: {_when_crowded(census)}.",
+        f"Adjusted R² fails when rows are scarce: {_when_crowded(census)}.",
         f"Look beyond subsets. With 50 rows the lasso beat the cross-validated subset on {percent(lasso.wins.value)} "
         f"of the tables. At ordinary sizes, where the metric gains nothing, the blend typically gains {_gain(blend)}.",
         "Grouped and forward folds are for reporting the error, and not for a better pick. Their pick beat that of "

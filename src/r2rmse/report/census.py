@@ -34,8 +34,27 @@ def range_of(shares: pd.Series) -> str:
     return f"{percent(shares.min())} to {percent(shares.max())}"
 
 
+def as_given(margin: float) -> str:
+    """A margin as a percentage, with all its digits.
+
+    >>> as_given(0.01), as_given(0.00025)
+    ('1%', '0.025%')
+    """
+    return np.format_float_positional(100 * margin, precision=6, fractional=False, trim="-") + "%"
+
+
+def _end(share: float) -> str:
+    """An end of a win rate's interval, in per cent. A verdict turns on which side of 50 it lies."""
+    if share == 0.5:
+        return "50"
+    places = 0
+    while round(100 * share, places) == 50:
+        places += 1
+    return fixed(100 * share, places)
+
+
 def _rate(wins: Estimate) -> str:
-    return f"{percent(wins.value)} ({fixed(100 * wins.low, 0)} to {fixed(100 * wins.high, 0)})"
+    return f"{percent(wins.value)} ({_end(wins.low)} to {_end(wins.high)})"
 
 
 def _change(change: Estimate) -> str:
@@ -57,8 +76,8 @@ def duel_in_words(found: Duel, name: str) -> str:
     """The rest of a sentence about a duel."""
     wins = found.wins
     return (
-        f"{name} wins on {percent(wins.value)} of {count(found.tables, 'table')} (95% interval {percent(wins.low)} to "
-        f"{percent(wins.high)}), and the typical change in error is {signed(found.typical.value)}: "
+        f"{name} wins on {percent(wins.value)} of {count(found.tables, 'table')} (95% interval {_end(wins.low)}% to "
+        f"{_end(wins.high)}%), and the typical change in error is {signed(found.typical.value)}: "
         f"**{reading(found)}**."
     )
 
@@ -99,8 +118,8 @@ def the_duel(census: pd.DataFrame, margin: float) -> str:
         said.append(
             f"- With {size_in_words(size)}, the verdict on cross-validation is "
             f"**{reading(duel(some, K_FOLD, ADJUSTED))}**. On {(change.abs() <= margin).sum()} of the {len(change)} "
-            f"tables the two are within {percent(margin, 1)}. Of the rest, it wins {(change < -margin).sum()} and "
-            f"loses {(change > margin).sum()}."
+            f"tables the two are within {as_given(margin)}. By more than that, it wins {(change < -margin).sum()} "
+            f"and loses {(change > margin).sum()}."
         )
     capped = count(census[census.capped > 0].table.nunique(), "table")
     said.append(f"\nOn {capped}, adjusted R² sometimes ran into the cap on the search, and might have kept more terms.")
@@ -209,13 +228,12 @@ def _worst(census: pd.DataFrame, contestant: str, against: str) -> pd.DataFrame:
 
 
 def failures(census: pd.DataFrame, contestant: str, against: str) -> pd.DataFrame:
-    """The tables with the greatest losses, each at its worst size."""
+    """The tables with the greatest losses, each at its worst size. Few characters, so that it fits a phone."""
     worst = _worst(census, contestant, against)
     shown = {
-        "table": worst.table,
-        "rows are": worst.kind.map(KINDS),
-        "training rows": worst.rows.round(),
-        "features": worst.features.round(),
+        "table": worst.table.str.partition("/")[2],
+        "split": worst.kind,
+        "shape": [f"{rows:,.0f}×{features:.0f}" for rows, features in zip(worst.rows, worst.features)],
         "change": worst.change.map(signed),
     }
     return pd.DataFrame(shown)
@@ -227,8 +245,15 @@ def why_it_fails(census: pd.DataFrame) -> str:
     is_smaller = worst[f"terms of {K_FOLD}"] < worst[f"terms of {ADJUSTED}"]
     return f"""Of these {len(worst)}, {(worst.kind != "rows").sum()} have groups or run in time, against
         {percent((census.drop_duplicates("table").kind != "rows").mean())} of all the tables. In
-        {is_smaller.sum()} of them, cross-validation kept fewer terms than adjusted R². A fold trains on less than the
-        final model does, above all early in a series, and one wild error in one fold can condemn a good term."""
+        {is_smaller.sum()} of the {len(worst)}, cross-validation kept fewer terms than adjusted R². A fold trains on
+        less than the final model does, above all early in a series, and one wild error in one fold can condemn a
+        good term."""
+
+
+def _place(change: float, others: pd.Series) -> str:
+    ahead = (others < change - scores.TIE).sum()
+    is_tied = ((others - change).abs() <= scores.TIE).any()
+    return f"{'joint place' if is_tied else 'place'} {ahead + 1} of {len(others) + 1}"
 
 
 def own_place(census: pd.DataFrame, own: pd.DataFrame) -> str:
@@ -237,9 +262,9 @@ def own_place(census: pd.DataFrame, own: pd.DataFrame) -> str:
     for row, change in changes(own, K_FOLD, ADJUSTED).items():
         others = changes(census[census["size"] == own["size"][row]], K_FOLD, ADJUSTED)
         results.append(f"{signed(change)} with {own.rows[row]:,.0f} training rows")
-        places.append(f"place {(others < change).sum() + 1} of {len(others) + 1}")
+        places.append(_place(change, others))
     if not results:
-        return "This table has too few groups, times or different values to be split as the census's are."
+        return "This table has too few rows, groups, times or different values to be split as the census's are."
     cap = " Adjusted R² can reach the cap on the search here, and might keep more terms." if own.capped.any() else ""
     return (
         f"On this table, picking by cross-validation instead of adjusted R² changes the error by {join(results)}. "
@@ -250,10 +275,12 @@ def own_place(census: pd.DataFrame, own: pd.DataFrame) -> str:
 def own_neighbours(census: pd.DataFrame, own: pd.DataFrame) -> str:
     """What to expect of tables with about as many rows per feature."""
     if own.empty:
-        return "So it has no place among them."
+        return "So the census has no place for this table."
     row, band = own.iloc[-1], band_of_rows(own).iloc[-1]
     alike = census[band_of_rows(census) == band]
     blend = duel(alike, "Blend", ADJUSTED)
-    return f"""At its largest size this table has {number(row.rows / row.features, 2)} rows per feature, and a signal of
-        {fixed(row.signal, 2)}. Among census tables with {band} rows per feature, and against adjusted R²,
+    signal = f" Its signal is {fixed(row.signal, 2)}." if np.isfinite(row.signal) else ""
+    return f"""At its largest size this table has {row.rows:,.0f} training rows for
+        {count(round(row.features), "feature")}.{signal}
+        Among census tables with {band} rows per feature, and against adjusted R²,
         {duel_in_words(duel(alike, K_FOLD, ADJUSTED), "cross-validation")} There {duel_in_words(blend, "the blend")}"""
