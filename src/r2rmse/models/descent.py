@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 import numpy as np
 import pandas as pd
+from numpy.typing import ArrayLike
 
 from r2rmse.errors import InputError
 from r2rmse.kernels.arrays import Array
@@ -23,13 +24,15 @@ def network_table(rows: int, seed: int) -> pd.DataFrame:
     return pd.DataFrame(x, columns=[f"x{i}" for i in range(1, 6)]).assign(y=y)
 
 
-def descend(x: Array, y: Array, learning_rate: float, epochs: int, seed: int) -> Iterator[Array]:
+def descend(x: ArrayLike, y: ArrayLike, learning_rate: float, epochs: int, seed: int) -> Iterator[Array]:
     """Stochastic gradient descent on squared error. Yields (bias, weights...) after each epoch."""
-    rng, rows = stream(seed, "descent"), np.column_stack([np.ones(len(x)), x])
+    rng = stream(seed, "descent")
+    inputs, target = np.asarray(x), np.asarray(y)
+    rows = np.column_stack([np.ones(len(inputs)), inputs])
     weights = np.zeros(rows.shape[1])
     for _ in range(epochs):
         for i in rng.permutation(len(rows)):
-            weights = weights - learning_rate * (rows[i] @ weights - y[i]) * rows[i]
+            weights = weights - learning_rate * (rows[i] @ weights - target[i]) * rows[i]
         if not np.abs(weights).max() < 1e6:
             raise InputError(f"Gradient descent diverged at learning rate {learning_rate}. Lower it.")
         yield weights
