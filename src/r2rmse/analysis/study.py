@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
+from itertools import batched
 from typing import Any
 
 import numpy as np
@@ -26,6 +27,8 @@ from r2rmse.stats.folds import random_formulas, stream
 from r2rmse.stats.splits.scheme import Scheme
 
 LARGEST_RANDOM_FORMULA = 12
+#: statsmodels reads a sum by recursion, and runs out of stack on a long one unless it comes in brackets.
+LONGEST_SUM = 50
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -201,7 +204,10 @@ class Study:
 
     def formula_for(self, terms: Sequence[str]) -> str:
         """The statsmodels formula of some features, for rows that went through `plain_names`."""
-        right = " + ".join(self._plain[term] for term in terms) or "1"
+        names = [self._plain[term] for term in terms]
+        if len(names) > LONGEST_SUM:
+            names = [f"({' + '.join(batch)})" for batch in batched(names, LONGEST_SUM, strict=False)]
+        right = " + ".join(names) or "1"
         return f"{self._plain[self.target]} ~ {right}"
 
     @cached_property
