@@ -89,7 +89,9 @@ def parser() -> argparse.ArgumentParser:
     for each in (sweep, census):
         each.add_argument("--scheduler", metavar="ADDRESS", help="a Dask scheduler, instead of local processes")
     for each in (build, sweep, handout, census):
-        each.add_argument("--jobs", type=int, metavar="N", help="parallel processes (default: one per core)")
+        each.add_argument(
+            "--jobs", type=int, metavar="N", help="parallel processes (default: one per core; for notebooks, at most 4)"
+        )
     return top
 
 
