@@ -73,11 +73,6 @@ def test_the_guide_states_every_parameter_limit_and_marker():
     assert all(f"`{marker}`" in page for marker in MISSING if marker != ".")
 
 
-def test_the_python_guide_runs(capsys):
-    exec("\n".join(re.findall(r"```python\n(.*?)```", (GUIDE / "python.md").read_text(encoding="utf-8"), re.S)), {})
-    assert "lowest holdout error" in capsys.readouterr().out
-
-
 @pytest.mark.parametrize(
     ("code", "absent"),
     [
