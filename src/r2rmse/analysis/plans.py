@@ -15,15 +15,20 @@ from r2rmse.analysis.showdown import over_seeds
 from r2rmse.analysis.study import Study
 from r2rmse.errors import InputError
 from r2rmse.kernels.arrays import Array
+from r2rmse.models.fitted import fit
 from r2rmse.parameters import validate
 from r2rmse.stats import rules
 from r2rmse.stats.folds import stream
+from r2rmse.stats.simulation import noise_entries
 
 #: The tournament samples a longer table down to this many rows. By then the rules agree.
 TOURNAMENT_ROWS = 10_000
 #: With more folds than this the studies inside the tournament use this many.
 TOURNAMENT_FOLDS = 20
 SMALL_SIZES = (50, 150, 500)
+OFFERS_PER_SIMULATION = 40
+#: Above this R², what a fit leaves unexplained is rounding.
+EXACT_R2 = 1 - 1e-14
 #: The showdown is replayed with at most so many repeats; and under fewer seeds, if seeds × cells would pass this.
 REPLAYED_REPEATS, REPLAYED_CELLS = 10, 100_000_000
 FEWEST_SEEDS = 20
@@ -41,6 +46,19 @@ def search_size(study: Study, units: int, most_formulas: int = limits.KEPT_FORMU
 def inner_folds(study: Study) -> int:
     """The folds inside one trial of the tournament."""
     return min(study.parameters.folds, TOURNAMENT_FOLDS)
+
+
+def noise_offers(study: Study, terms: list[str]) -> pd.DataFrame:
+    """Offer a formula columns of noise, one at a time: each one's ``t2``, and the rules that admit it.
+
+    ``n`` is how many training rows were used, and ``d`` the residual degrees of freedom of the larger model.
+    """
+    p, rows = study.parameters, study.train.head(TOURNAMENT_ROWS)
+    while terms and fit(rows, study.target, terms).scores["r2"] > EXACT_R2:
+        terms = terms[:-1]  # an exact fit leaves nothing for noise to explain
+    offers = noise_entries(rows, study.target, terms, OFFERS_PER_SIMULATION * p.simulations, p.seed)
+    rank = fit(rows, study.target, terms).rank + 1
+    return offers.assign(n=len(rows), d=len(rows) - rank)
 
 
 def showdowns(study: Study) -> pd.DataFrame:

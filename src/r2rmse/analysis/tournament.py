@@ -15,6 +15,9 @@ from r2rmse.stats.frames import matrix
 from r2rmse.stats.splits.rows import Rows
 from r2rmse.stats.splits.scheme import Scheme
 
+#: A difference below this is rounding.
+LEVEL = 1e-9
+
 
 def tidy(weights: Array, **measures: Array) -> pd.DataFrame:
     """One row for each (trial, rule), with the model's size and the given measures."""
@@ -96,3 +99,27 @@ def standings(results: pd.DataFrame, by: list[str], loss: str) -> pd.DataFrame:
     groups = results.assign(behind=results[loss] - best).drop(columns="trial").groupby(keys, observed=True)
     errors = groups[[loss, "behind"]].sem().add_suffix("_se")
     return groups.mean(skipna=False).join(errors).dropna(subset=loss).reset_index()
+
+
+def with_lags(standing: pd.DataFrame) -> pd.DataFrame:
+    """Standings by ``test_rmse``, with ``behind`` and its error as percentages of the best rule's: the ``lag``."""
+    best = standing.test_rmse - standing.behind
+    # Where the best rule predicts exactly, its error is rounding, and a share of that would mean nothing.
+    best = best.clip(lower=LEVEL * standing.test_rmse.max())
+    return standing.assign(lag=100 * standing.behind / best, lag_se=100 * standing.behind_se / best)
+
+
+def winners(standing: pd.DataFrame, by: list[str]) -> pd.DataFrame:
+    """The standing of the best rule in each setting. Of rules that tie, it is the full model or else the first.
+
+    A win is ``clear`` if each rival ties, or is more than two Monte Carlo errors behind.
+    """
+    labels, is_clear = [], []
+    for _, setting in standing.groupby(by):
+        is_level = setting.behind < LEVEL
+        level = setting[is_level]
+        full = level[level.rule == rules.LABELS["full"]]
+        labels.append(level.index[0] if full.empty else full.index[0])
+        rivals = setting[~is_level]
+        is_clear.append(bool((rivals.behind > 2 * rivals.behind_se).all()))
+    return standing.loc[labels].assign(clear=is_clear).reset_index(drop=True)

@@ -1,4 +1,4 @@
-"""Sentences about the tournament."""
+"""Whether k-fold owes its gain over leave-one-out to its folds or to its nesting."""
 
 import pandas as pd
 
