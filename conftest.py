@@ -13,6 +13,12 @@ def pytest_configure():
         os.environ["R2RMSE_DATA_DIR"] = str(Path(REFERENCE, "data", "nhanes").resolve())
 
 
+def pytest_collectstart(collector):
+    # nbval skips PNG images, but not SVG ones. A figure's text form is compared in their place.
+    if hasattr(collector, "skip_compare"):
+        collector.skip_compare += ("image/svg+xml",)
+
+
 def pytest_runtest_setup(item):
     if item.path.suffix != ".ipynb":
         return

@@ -53,5 +53,5 @@ def drop_figure_data(notebook: NotebookNode) -> None:
     """A figure's text form is there for nbval, and gives the exact extremes of its data."""
     for cell in notebook.cells:
         for output in cell.get("outputs", []):
-            if "image/png" in output.get("data", {}):
+            if any(kind.startswith("image/") for kind in output.get("data", {})):
                 output.data["text/plain"] = "Figure"
