@@ -8,7 +8,7 @@ from chapter_runs import SEEDS, run
 
 from r2rmse.report import prose
 from r2rmse.report.chapters import what_the_scatter_hides as text
-from r2rmse.report.chapters.close_numbers import apart, places_apart
+from r2rmse.report.digits import apart, places_apart
 
 NAME = "08_what_the_scatter_hides"
 

@@ -7,8 +7,8 @@ import pandas as pd
 from r2rmse.analysis.every_formula import count_formulas
 from r2rmse.analysis.study import Study
 from r2rmse.report.asides import aside
-from r2rmse.report.chapters.close_numbers import apart, is_tie, places_apart
 from r2rmse.report.chapters.every_formula_figures import curse_caption, gains, show_field, sizes_caption
+from r2rmse.report.digits import apart, is_tie, places_apart
 from r2rmse.report.exercises import solved
 from r2rmse.report.prose import say, table
 from r2rmse.report.text import count, decimals, fixed, number, plain

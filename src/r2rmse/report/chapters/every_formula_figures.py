@@ -6,7 +6,7 @@ import plotnine as p9
 
 from r2rmse.analysis.every_formula import count_formulas
 from r2rmse.analysis.winners_curse import Trial
-from r2rmse.report.chapters.close_numbers import ROUNDING, apart, is_tie, places_apart
+from r2rmse.report.digits import ROUNDING, apart, is_tie, places_apart
 from r2rmse.report.figures import BLUE, ORANGE, Caption, few, show, ticks
 from r2rmse.report.text import count, fixed, join
 from r2rmse.report.words import Words

@@ -8,7 +8,7 @@ import pandas as pd
 from r2rmse.analysis.showdown import Showdown
 from r2rmse.analysis.study import Study
 from r2rmse.report.asides import aside
-from r2rmse.report.chapters.close_numbers import ROUNDING, apart, is_tie, places_apart
+from r2rmse.report.digits import ROUNDING, apart, is_tie, places_apart
 from r2rmse.report.exercises import solved
 from r2rmse.report.figures import Caption
 from r2rmse.report.prose import say, table

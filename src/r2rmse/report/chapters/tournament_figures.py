@@ -158,11 +158,15 @@ def _who_wins(worlds: pd.DataFrame) -> str:
     )
 
 
+def _winner_names(winners: pd.DataFrame) -> list[str]:
+    """What the map and its explorer call each winner: a short name, and a question mark if the win is not clear."""
+    return [SHORT.get(world.rule, world.rule) + ("" if world.clear else "?") for world in winners.itertuples()]
+
+
 def map_of_winners(worlds: pd.DataFrame, winners: pd.DataFrame) -> None:
     """The best rule in each world."""
     texts = []
-    for world in winners.itertuples():
-        name = SHORT.get(world.rule, world.rule) + ("" if world.clear else "?")
+    for world, name in zip(winners.itertuples(), _winner_names(winners)):
         places = _places_of_excess(world.excess_se)
         texts.append(f"{name}\n{fixed(world.excess, places)}±{fixed(world.excess_se, places)}")
     kinds = np.select([winners.rule.isin(STRICT), winners.rule == FULL], ["Strict", "Keep everything"], "Lenient")
@@ -210,9 +214,11 @@ def map_of_duels(duels: pd.DataFrame) -> None:
 def explore_the_map(worlds: pd.DataFrame, winners: pd.DataFrame, dials: Mapping[str, Sequence[float]]) -> None:
     """Sliders that choose a world, and show every rule's error there."""
     standings = dict(iter(worlds.groupby(DIALS)))
-    maps = {}
+    maps, names = {}, {}
     for panel, some in winners.groupby(["true_terms", "correlation"]):
         maps[panel] = some.astype({"rule": str}).pivot(index="signal", columns="rows", values="rule")[::-1]
+        named = some.assign(name=_winner_names(some))
+        names[panel] = named.pivot(index="signal", columns="rows", values="name")[::-1]
 
     def state(rows: int, signal: float, true_terms: int, correlation: float) -> tuple[str, list[Any]]:
         here = standings[rows, signal, true_terms, correlation].set_index("rule")
@@ -227,7 +233,7 @@ def explore_the_map(worlds: pd.DataFrame, winners: pd.DataFrame, dials: Mapping[
         for rule in (ADJUSTED, K_FOLD):
             sentence += f" {rule} has {fixed(here.excess[rule], places)}% ± {fixed(here.excess_se[rule], places)}."
         tiles = explorer.tiles(
-            grid.replace(SHORT).to_numpy(),
+            names[true_terms, correlation].to_numpy(),
             [f"R² {each}" for each in grid.index],
             [f"{each:,}" for each in grid.columns],
             "Winner, by training rows",
