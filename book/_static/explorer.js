@@ -104,6 +104,7 @@
       }
     }
 
+    window.addEventListener("pageshow", () => setTimeout(draw)); // after Back, the browser restores the sliders
     draw();
     root.classList.add("live");
   }

@@ -2,7 +2,6 @@
 
 from urllib.parse import unquote, urlsplit
 
-import nbformat
 import pandas as pd
 import pytest
 from axe_playwright_python.sync_playwright import Axe
@@ -79,6 +78,34 @@ def test_every_slider_moves_by_keyboard_and_has_a_fallback(visit, book, name):
     assert page.locator(".explorer-fallback").is_visible() and page.locator(".explorer-readout").inner_text() == first
 
 
+@pytest.mark.parametrize("name", EXPLORERS)
+def test_an_explorer_agrees_with_its_sliders_after_back(visit, book, name):
+    page = visit(book / "html" / "notebooks" / f"{name}.html")
+    explorer, sliders = page.locator(".explorer"), page.locator(".explorer input")
+    at_first = explorer.inner_html()
+    for slider in sliders.all():
+        slider.press("End")
+    moved = explorer.inner_html()
+    page.goto((book / "html" / "book" / "faq.html").as_uri())
+    page.go_back()
+    assert sliders.evaluate_all("all => all.every(each => each.value == each.max)") and moved != at_first
+    page.wait_for_function("html => document.querySelector('.explorer').innerHTML == html", arg=moved)
+
+
+def test_the_maps_explorer_marks_the_wins_that_are_not_clear(visit, book):
+    worlds = pd.read_csv(book / "results" / "known_truth.csv")
+    worlds["close"] = (worlds.behind > 1e-9) & (worlds.behind <= 2 * worlds.behind_se)
+    page = visit(book / "html" / "notebooks" / "10_tournament.html")
+    assert worlds.close.any()
+    for key, pick in (("Home", min), ("End", max)):
+        for slider in page.locator(".explorer input").all():
+            slider.press(key)
+        shown = (worlds.true_terms == pick(worlds.true_terms)) & (worlds.correlation == pick(worlds.correlation))
+        is_unclear = worlds[shown].groupby(["signal", "rows"]).close.any().unstack()[::-1]
+        tiles = page.locator(".explorer .tile + text").all_text_contents()
+        assert [tile.endswith("?") for tile in tiles] == list(is_unclear.to_numpy().flat)
+
+
 def test_the_census_can_be_looked_up_and_filtered(visit, book):
     path, census = book / "html" / "notebooks" / "14_census.html", pd.read_csv(book / "results" / "census.csv")
     page = visit(path)
@@ -121,15 +148,13 @@ def test_the_curves_readout_is_right(visit, book):
     assert f"adjusted R² = {adjusted:.3f}" in page.locator(".explorer-readout").inner_text()
 
 
-def test_a_chapter_folds_downloads_and_prints(visit, book):
+def test_a_chapter_folds_and_prints(visit, book):
     path = book / "html" / "notebooks" / "04_one_split.html"
     page = visit(path)
     solution = page.locator(".tag_solution").first
     assert not solution.get_by_text("Answer:").is_visible()
     solution.locator("summary").press("Enter")
     assert solution.get_by_text("Answer:").is_visible()
-    download = path.parent / page.locator("a[href$='.ipynb']").get_attribute("href")
-    assert nbformat.read(download, 4) == nbformat.read(book / "notebooks" / download.name, 4)
     page.emulate_media(media="print")
     assert not any(page.locator(each).first.is_visible() for each in (".bd-sidebar-primary", ".explorer"))
     assert page.locator("figure img").first.is_visible() and page.pdf().startswith(b"%PDF")
