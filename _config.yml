@@ -17,6 +17,8 @@ sphinx:
   extra_extensions:
     - r2rmse.publish.site
     - r2rmse.publish.citations
+    - r2rmse.publish.downloads
+    - r2rmse.publish.search
   config:
     language: en
     nb_render_markdown_format: myst
@@ -25,7 +27,7 @@ sphinx:
     bibtex_cite_id: "{key}"
     html_static_path: [book/_static]
     html_css_files: [book.css]
-    html_js_files: [explorer.js, lookup.js]
+    html_js_files: [download.js, explorer.js, lookup.js, print.js, search.js, zoom.js]
     # Summaries are fetched, which a browser forbids for pages opened from disk.
     html_show_search_summary: false
     html_context:
