@@ -65,6 +65,14 @@ def test_a_target_with_one_event_is_not_called_constant(tmp_path, cli, seed):
     assert status == 2 and "'y' is 0 in all but 1 row" in message and "constant" not in message
 
 
+def test_a_book_whose_shown_split_has_no_r2_is_refused(tmp_path, cli):
+    rows = [f"{t},{t % 7},{t % 5 if t >= 48 else 0}" for t in range(100)]
+    (tmp_path / "late.csv").write_text("\n".join(["t,a,y", *rows]))
+    flags = ["--target", "y", "--split", "time", "--split-by", "t", "--out", tmp_path / "out"]
+    status, _, message = cli("build", "--data", tmp_path / "late.csv", *flags)
+    assert status == 2 and "does not vary in the analysis rows" in message and "--show-fold" in message
+
+
 def test_a_book_about_an_exact_fit_is_refused(tmp_path, cli):
     status, _, message = cli("build", "--data", FAULTS / "exact-fit.csv", "--target", "y", "--out", tmp_path)
     assert status == 2 and "give 'y' exactly" in message

@@ -101,6 +101,18 @@ def checked_study(parameters: Parameters, standardize: bool = True) -> Study:
     return checked(with_possible_folds(Study(parameters, read(parameters), standardize)))
 
 
+def _require_something_to_show(study: Study) -> None:
+    """Refuse a closely examined split whose analysis rows all have the same target, since it has no R²."""
+    repeat, fold = study.shown_split
+    analysis, _ = study.parts(repeat, fold)
+    y = analysis[study.target]
+    if is_constant(y.min(), y.max()):
+        raise InputError(
+            f"The target {study.target!r} does not vary in the analysis rows of repeat {repeat}, fold {fold}, which "
+            f"chapters 4 and 6 examine. Choose another split with {option('show_fold')} or {option('show_repeat')}."
+        )
+
+
 def require_feasible(study: Study) -> None:
     """Refuse, before any notebook starts, parameters that some chapter would refuse."""
     p = study.parameters
@@ -109,6 +121,7 @@ def require_feasible(study: Study) -> None:
     limits.require_within(fits, limits.FITS, "fits in chapter 8", remedy)
     cells = (len(study.features) + 1) ** 2 * p.folds
     limits.require_within(cells, limits.SEARCH_CELLS, "features² × folds", "Use fewer folds.")
+    _require_something_to_show(study)
     full = fit(study.prepared.design, study.target, study.features)
     if full.sse == 0 and 2 * full.rank < len(study.design):
         raise InputError(
