@@ -54,7 +54,7 @@ def test_a_mean_has_the_digits_of_its_spread(rows, said):
 
 def test_one_lost_row_is_not_none(rows, said):
     rows.loc[0, "a"] = np.nan
-    assert "**399 are complete**: we lose under 1%. Only a has any gap." in said(rows, gaps="drop")
+    assert "**399 are complete**: we lose 0.2%. Only a has any gap." in said(rows, gaps="drop")
 
 
 def test_a_tie_for_the_most_gaps_is_a_tie(rows, said):

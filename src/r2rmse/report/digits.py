@@ -1,14 +1,14 @@
-"""Enough digits for a reader to tell close numbers apart."""
+"""Numbers in a sentence, with the digits that bear it out."""
 
 import math
 from collections.abc import Iterable
 from itertools import pairwise
 
-from r2rmse.report.text import decimals, fixed, number
+from r2rmse.report.text import decimals, fixed, number, percent
 
 #: Numbers that differ by less than this share differ only by rounding.
 ROUNDING = 1e-9
-MOST_EXTRA_DIGITS = 5
+MOST_EXTRA_DIGITS = 6
 
 
 def is_tie(a: float, b: float) -> bool:
@@ -16,18 +16,19 @@ def is_tie(a: float, b: float) -> bool:
     return math.isclose(a, b, rel_tol=ROUNDING)
 
 
-def places_apart(values: Iterable[float], fewest: int) -> int:
+def places_apart(values: Iterable[float], fewest: int = 3) -> int:
     """The decimal places, from ``fewest`` up, at which different values look different.
 
     >>> places_apart([0.87231, 0.87234, 0.9], 3), places_apart([0.5, 0.5], 3)
     (5, 3)
     """
     ordered = sorted(each for each in values if math.isfinite(each))
-    neighbours = [(a, b) for a, b in pairwise(ordered) if not is_tie(a, b)]
-    for places in range(fewest, fewest + MOST_EXTRA_DIGITS):
+    most = fewest + MOST_EXTRA_DIGITS
+    neighbours = [(a, b) for a, b in pairwise(ordered) if not is_tie(a, b) and b - a >= 10.0**-most]
+    for places in range(fewest, most):
         if all(fixed(a, places) != fixed(b, places) for a, b in neighbours):
             return places
-    return fewest + MOST_EXTRA_DIGITS
+    return most
 
 
 def apart(a: float, b: float, digits: int = 4) -> tuple[str, str]:
@@ -40,3 +41,32 @@ def apart(a: float, b: float, digits: int = 4) -> tuple[str, str]:
     fewest = decimals(smaller, digits)
     digits += places_apart([a, b], fewest) - fewest
     return number(a, digits), number(b, digits)
+
+
+def extent(low: float, high: float, places: int = 3) -> str:
+    """The predicate of a sentence about a range.
+
+    >>> extent(0.1, 0.25), extent(0.1, 0.1001)
+    ('runs from 0.100 to 0.250', 'is 0.100')
+    """
+    start, end = fixed(low, places), fixed(high, places)
+    return f"is {start}" if start == end else f"runs from {start} to {end}"
+
+
+def part_of(share: float, places: int = 0) -> str:
+    """A percentage that reads as none or all only if it is.
+
+    >>> part_of(0.314), part_of(0.001), part_of(0.9999, 1), part_of(1)
+    ('31%', 'under 1%', 'over 99.9%', '100%')
+    """
+    least = 0.01 / 10**places
+    if ROUNDING < share < least:
+        return f"under {percent(least, places)}"
+    if 1 - least < share < 1 - ROUNDING:
+        return f"over {percent(1 - least, places)}"
+    return percent(share, places)
+
+
+def interval_to(estimate: float, low: float, high: float, places: int) -> str:
+    """An estimate and its 95% interval, to so many decimal places."""
+    return f"{fixed(estimate, places)} (95% interval {fixed(low, places)} to {fixed(high, places)})"

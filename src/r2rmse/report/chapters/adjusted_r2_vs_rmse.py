@@ -8,7 +8,7 @@ import pandas as pd
 import plotnine as p9
 
 from r2rmse.report.asides import aside
-from r2rmse.report.chapters.contrasts import extent, part_of_whole, places_apart
+from r2rmse.report.digits import extent, interval_to, part_of, places_apart
 from r2rmse.report.exercises import solved
 from r2rmse.report.figures import PALETTE, Caption, few, ticks
 from r2rmse.report.prose import say, table
@@ -169,14 +169,14 @@ def clusters_caption(kept: pd.DataFrame, plot: Any) -> Caption:
     metrics = kept[["adj_r2", "rmse"]]
     explained = metrics.groupby(kept.model_id).transform("mean").var() / metrics.var()
     finding = (
-        f"Which formula was fitted accounts for {part_of_whole(explained.adj_r2)} of the variance in adjusted R², "
-        f"and {part_of_whole(explained.rmse)} of that in holdout RMSE."
+        f"Which formula was fitted accounts for {part_of(explained.adj_r2, 1)} of the variance in adjusted R², "
+        f"and {part_of(explained.rmse, 1)} of that in holdout RMSE."
     )
     return Caption(drawn, finding)
 
 
 def _interval(found: Interval, places: int) -> str:
-    return f"{fixed(found.estimate, places)} (95% interval {fixed(found.low, places)} to {fixed(found.high, places)})"
+    return interval_to(found.estimate, found.low, found.high, places)
 
 
 def _places(*intervals: Interval) -> int:
@@ -211,7 +211,7 @@ def two_tests(results: pd.DataFrame, correlation: Interval, difference: Interval
     if correlation.excludes_zero:
         direction = "lower" if correlation.estimate < 0 else "*higher*"
         reading = f"""fits with a higher adjusted R² tend to have a {direction} RMSE, and a straight line through them
-            accounts for {part_of_whole(correlation.estimate**2)} of the variance in RMSE"""
+            accounts for {part_of(correlation.estimate**2, 1)} of the variance in RMSE"""
     else:
         reading = "the data do not show whether the two metrics are related"
     sentences = f"""The correlation is {_interval(correlation, places)}. Taken at face value, {reading}. The mean

@@ -7,7 +7,8 @@ import pandas as pd
 import plotnine as p9
 
 from r2rmse.analysis.showdown import LEVEL
-from r2rmse.report.chapters.showdown import against_the_mean, places_apart
+from r2rmse.report.chapters.showdown import against_the_mean
+from r2rmse.report.digits import places_apart
 from r2rmse.report.figures import Caption, colours, show
 from r2rmse.report.prose import say, table
 from r2rmse.report.text import coefficient, count, fixed, number

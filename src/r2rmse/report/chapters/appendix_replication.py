@@ -5,7 +5,7 @@ from collections.abc import Iterable, Mapping, Sequence
 import pandas as pd
 
 from r2rmse.analysis.study import Study
-from r2rmse.report.chapters.showdown import part_of, places_apart
+from r2rmse.report.digits import part_of, places_apart
 from r2rmse.report.figures import Caption
 from r2rmse.report.prose import say, table
 from r2rmse.report.text import count, fixed, join, percent, plain

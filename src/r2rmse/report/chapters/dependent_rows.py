@@ -8,6 +8,7 @@ import pandas as pd
 from r2rmse.analysis.splitting import Split
 from r2rmse.report import splits
 from r2rmse.report.asides import aside
+from r2rmse.report.digits import places_apart
 from r2rmse.report.exercises import solved
 from r2rmse.report.figures import Caption
 from r2rmse.report.prose import say, table
@@ -16,21 +17,14 @@ from r2rmse.report.text import fixed, higher_or_lower, join, number, plain
 ADJUSTED, SHUFFLED, HONEST = "Adjusted R²", "Shuffled k-fold", "Honest k-fold"
 ON_NEW = "RMSE on new patients"
 #: The decimal places of a mean error, and the most that a table of scores is given.
-PLACES, MOST_PLACES = 3, 6
-
-
-def _places_that_differ(card: pd.DataFrame) -> int:
-    """The fewest decimal places, from two, that tell the two rows apart in every column."""
-    for places in range(2, MOST_PLACES):
-        if (card.round(places).nunique() == 2).all():
-            return places
-    return MOST_PLACES
+PLACES = 3
 
 
 def one_clinic(card: pd.DataFrame) -> None:
     """Each judge's scores for the two formulas, and which judges pick the better one."""
     in_order = [*card.columns.drop(ON_NEW), ON_NEW]
-    table(card[in_order].rename_axis("formula"), places=_places_that_differ(card), index=True)
+    places = max(places_apart(column, 2) for _, column in card.items())
+    table(card[in_order].rename_axis("formula"), places=places, index=True)
 
     picks = {
         "adjusted R²": card["adjusted R²"].idxmax(),

@@ -10,7 +10,7 @@ import plotnine as p9
 from r2rmse.analysis.study import Study
 from r2rmse.report import explorer
 from r2rmse.report.asides import aside
-from r2rmse.report.chapters.contrasts import places_apart
+from r2rmse.report.digits import places_apart
 from r2rmse.report.exercises import solved
 from r2rmse.report.figures import Caption, colours
 from r2rmse.report.prose import say, table

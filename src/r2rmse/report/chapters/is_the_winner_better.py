@@ -8,7 +8,7 @@ import pandas as pd
 from r2rmse.analysis.showdown import Showdown
 from r2rmse.analysis.study import Study
 from r2rmse.report.asides import aside
-from r2rmse.report.digits import ROUNDING, apart, is_tie, places_apart
+from r2rmse.report.digits import ROUNDING, apart, interval_to, is_tie, places_apart
 from r2rmse.report.exercises import solved
 from r2rmse.report.figures import Caption
 from r2rmse.report.prose import say, table
@@ -34,13 +34,9 @@ def _places(ends: Iterable[float], matters: float = 0) -> int:
     return places_apart([*known, 0, -matters, matters], fewest)
 
 
-def _span(estimate: float, low: float, high: float, places: int) -> str:
-    return f"{fixed(estimate, places)} (95% interval {fixed(low, places)} to {fixed(high, places)})"
-
-
 def _alone(interval: Interval) -> str:
     """An interval that is read only against zero."""
-    return _span(interval.estimate, interval.low, interval.high, _places([interval.low, interval.high]))
+    return interval_to(interval.estimate, interval.low, interval.high, _places([interval.low, interval.high]))
 
 
 def _share(margin: float) -> str:
@@ -58,7 +54,7 @@ def mse_interval(estimate: float, low: float, high: float) -> None:
     if low == high:
         say(f"Every row gives the same difference, {number(estimate)}, so the interval is a single point.")
         return
-    shown = _span(estimate, low, high, _places([low, high]))
+    shown = interval_to(estimate, low, high, _places([low, high]))
     say(f"Taking the rows as independent, the difference in MSE is {shown}. That is in squared units.")
 
 
@@ -78,7 +74,7 @@ def give_verdict(words: Words, result: Showdown, verdict: str, matters: float) -
         better="RMSE pick" if gap.estimate > 0 else "adjusted R² pick",
     )
     handicap = " Recall that the tie rule made adjusted R² send its second choice." if result.tie_rule else ""
-    say(f"{opening} {_span(gap.estimate, gap.low, gap.high, places)}. {reading}{handicap}")
+    say(f"{opening} {interval_to(gap.estimate, gap.low, gap.high, places)}. {reading}{handicap}")
 
 
 def _times(ratio: float, adjective: str) -> str:

@@ -10,7 +10,7 @@ from r2rmse.analysis.study import Study
 from r2rmse.data.privacy import averaged
 from r2rmse.report import explorer
 from r2rmse.report.asides import aside
-from r2rmse.report.chapters.contrasts import MOST_PLACES, places_apart
+from r2rmse.report.digits import MOST_EXTRA_DIGITS, places_apart
 from r2rmse.report.exercises import solved
 from r2rmse.report.figures import Caption, thin
 from r2rmse.report.prose import say, table
@@ -50,11 +50,12 @@ def ingredients(n: int, k: int, rmse: float, ss_tot: float) -> None:
 
 def _places_that_subtract(first: float, second: float) -> int:
     """Decimal places at which two numbers and their difference agree as printed."""
-    for places in range(max(4, decimals(first - second, 2)), MOST_PLACES):
+    fewest = max(4, decimals(first - second, 2))
+    for places in range(fewest, fewest + MOST_EXTRA_DIGITS):
         as_printed = round(first, places) - round(second, places)
         if fixed(as_printed, places) == fixed(first - second, places):
             return places
-    return MOST_PLACES
+    return fewest + MOST_EXTRA_DIGITS
 
 
 def charge(study: Study, r2: float, adj_r2: float, n: int, k: int) -> None:

@@ -4,11 +4,12 @@ import numpy as np
 import pandas as pd
 
 from r2rmse.data.privacy import FEWEST_SHOWN
+from r2rmse.report.digits import part_of
 from r2rmse.report.exercises import solved
 from r2rmse.report.figures import Caption
 from r2rmse.report.prose import say, table
 from r2rmse.report.remarks import remarks_on, warnings_on
-from r2rmse.report.text import count, decimals, fixed, join, number, percent, plain, shorten
+from r2rmse.report.text import count, decimals, fixed, join, number, plain, shorten
 from r2rmse.report.words import Words
 
 #: The most that a page lists of each.
@@ -21,17 +22,12 @@ MOST_ACROSS = 7
 
 
 def _share(part: float, whole: float) -> str:
-    """A percentage that is 0% or 100% only if it is exactly so.
+    """A percentage without a needless decimal place.
 
-    >>> _share(1, 1000), _share(999, 1000), _share(5, 5), _share(23, 200)
-    ('under 1%', 'over 99%', '100%', '11.5%')
+    >>> _share(5, 5), _share(23, 200)
+    ('100%', '11.5%')
     """
-    share = part / whole
-    if 0 < share < 0.01:
-        return "under 1%"
-    if 0.99 < share < 1:
-        return "over 99%"
-    return percent(share, 1).replace(".0%", "%")
+    return part_of(part / whole, 1).replace(".0%", "%")
 
 
 def _as_recorded(value: float) -> str:

@@ -1,8 +1,6 @@
 """Chapter 7's tables and sentences: the top lists, the verdict, the tally over seeds and the solutions."""
 
 import math
-from collections.abc import Iterable
-from itertools import pairwise
 
 import pandas as pd
 
@@ -10,6 +8,7 @@ from r2rmse.analysis.plans import REPLAYED_REPEATS
 from r2rmse.analysis.showdown import LEVEL, SIDES, Showdown
 from r2rmse.analysis.study import Study
 from r2rmse.report.asides import aside
+from r2rmse.report.digits import part_of, places_apart
 from r2rmse.report.exercises import solved
 from r2rmse.report.prose import say, table
 from r2rmse.report.text import count, decimals, fixed, number, percent, plain
@@ -19,33 +18,6 @@ from r2rmse.stats.across import share
 BY_ADJ_R2, BY_RMSE = SIDES
 BASELINE = "Mean only"
 _HEADINGS = {"model_id": "formula", "rmse": "RMSE (SD)", "adj_r2": "adj. R²"}
-
-
-def places_apart(values: Iterable[float], least: int = 3) -> int:
-    """Enough decimal places to tell apart all the values that are not level.
-
-    >>> places_apart([0.5, 0.7]), places_apart([0.29801, 0.29803]), places_apart([0.3, 0.3])
-    (3, 5, 3)
-    """
-    in_order = sorted(value for value in values if math.isfinite(value))
-    neighbours = [(low, high) for low, high in pairwise(in_order) if high - low >= LEVEL]
-    places = least
-    while any(fixed(low, places) == fixed(high, places) for low, high in neighbours):
-        places += 1
-    return places
-
-
-def part_of(fraction: float) -> str:
-    """A percentage that reads as none or all only when it is.
-
-    >>> part_of(0.314), part_of(0.001), part_of(0.999), part_of(1)
-    ('31%', 'under 1%', 'over 99%', '100%')
-    """
-    if 0 < fraction < 0.01:
-        return "under 1%"
-    if 0.99 < fraction < 1:
-        return "over 99%"
-    return percent(fraction)
 
 
 def top_list(words: Words, leaders: pd.DataFrame, metric: str) -> None:

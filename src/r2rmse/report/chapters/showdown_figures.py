@@ -7,7 +7,7 @@ import pandas as pd
 import plotnine as p9
 
 from r2rmse.analysis.showdown import LEVEL, SIDES, Showdown
-from r2rmse.report.chapters.showdown import part_of, places_apart
+from r2rmse.report.digits import part_of, places_apart
 from r2rmse.report.figures import BLUE, GREY, ORANGE, Caption, show, thin, ticks
 from r2rmse.report.text import count, decimals, fixed, number, shorten
 from r2rmse.report.words import Words

@@ -7,6 +7,7 @@ from r2rmse.analysis.study import Study
 from r2rmse.analysis.tournament import LEVEL
 from r2rmse.models.stepwise import LONGEST_PATH
 from r2rmse.report.asides import aside
+from r2rmse.report.digits import places_apart
 from r2rmse.report.exercises import solved
 from r2rmse.report.figures import Caption
 from r2rmse.report.prose import say, table
@@ -22,15 +23,6 @@ ASSUME_INDEPENDENCE = (
 )
 
 
-def _places_for_the_least(values: pd.Series, fewest: int) -> int:
-    """Enough decimal places to tell the least value from the next, unless they tie."""
-    for places in range(fewest, 7):
-        rounded = values.round(places)
-        if (rounded == rounded.min()).sum() == 1:
-            return places
-    return fewest
-
-
 def one_round(words: Words, steps: pd.DataFrame, chosen: list[str], rows: int) -> None:
     """The first steps of a forward selection, and where two rules would stop."""
     shown = pd.DataFrame({"size": steps["size"], "term added": ["none", *map(words.label, chosen)]})
@@ -38,7 +30,7 @@ def one_round(words: Words, steps: pd.DataFrame, chosen: list[str], rows: int) -
     if steps.r2.isna().all():
         say(f"The target does not vary in these {rows:,} rows, so no rule has anything to choose.")
         return
-    places = {ADJUSTED: _places_for_the_least(-steps.adj_r2, 3), "BIC": _places_for_the_least(steps.bic, 1)}
+    places = {ADJUSTED: places_apart(steps.adj_r2.nlargest(2)), "BIC": places_apart(steps.bic.nsmallest(2), 1)}
     is_exact = steps.r2 > plans.EXACT_R2
     table(shown.assign(BIC=steps.bic.mask(is_exact)), {"R²": 3} | places)
     if is_exact.any():
