@@ -70,8 +70,8 @@ def test_a_pick_at_the_cap_is_called_one(said):
 def test_small_samples_are_tested_on_other_groups_and_shuffle_only_the_target(unlike):
     n = run(NAME, **unlike["grouped"]).names
     patients = n.study.source.patient_id
-    assert {trial.kind for trial in n.trials} == {"Real target", "Shuffled target"}
-    for trial in n.trials:
+    assert {trial.kind for trial in n.samples} == {"Real target", "Shuffled target"}
+    for trial in n.samples:
         assert set(patients[trial.sample.index]).isdisjoint(patients[trial.rest.index])
         original = n.train.loc[trial.sample.index]
         assert trial.sample[n.study.features].equals(original[n.study.features])
