@@ -8,56 +8,27 @@ from r2rmse.analysis.checks import checked_study
 from r2rmse.analysis.study import Study
 from r2rmse.errors import require_known
 from r2rmse.parameters import BUILDING, Parameters, validate
-from r2rmse.report.asides import aside
-from r2rmse.report.exercises import checker, solved
+from r2rmse.report.exercises import checker
 from r2rmse.report.export import export
-from r2rmse.report.figures import BLUE, GREEN, GREY, INK, ORANGE, colours, few, show, thin, ticks
-from r2rmse.report.prose import agree, say, span, table
-from r2rmse.report.remarks import remarks_on, split_of, warnings_on
-from r2rmse.report.splits import SHORT_HISTORY
-from r2rmse.report.text import coefficient, count, decimals, fixed, join, number, percent, plain, shorten, terms_kept
+from r2rmse.report.figures import BLUE, GREY, ORANGE, show
+from r2rmse.report.prose import agree, table
 from r2rmse.report.words import Words
 from r2rmse.stats.folds import stream
 
 __all__ = [
     "BLUE",
-    "GREEN",
     "GREY",
-    "INK",
     "ORANGE",
-    "SHORT_HISTORY",
     "Words",
     "agree",
-    "aside",
     "checker",
-    "coefficient",
-    "colours",
-    "count",
-    "decimals",
     "export",
-    "few",
-    "fixed",
-    "join",
-    "number",
     "open_study",
     "parameters_in",
-    "percent",
-    "plain",
-    "remarks_on",
-    "say",
-    "shorten",
     "show",
-    "solved",
-    "span",
-    "split_of",
     "stream",
     "table",
-    "terms_kept",
-    "thin",
-    "ticks",
-    "warnings_on",
 ]
-
 
 #: How a notebook's own parameters cell begins, and how the one that papermill adds does.
 _PARAMETER_CELLS = ("# Change a value", "# Parameters")

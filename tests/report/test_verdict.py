@@ -10,7 +10,8 @@ from oracles import lstsq_errors
 
 from conftest import FAULTS
 from r2rmse import InputError, compare, cross_validate, load, repeated_folds
-from r2rmse.notebook import open_study, split_of
+from r2rmse.notebook import open_study
+from r2rmse.report.remarks import split_of
 from r2rmse.stats.inference import rmse_difference
 
 
