@@ -114,7 +114,12 @@ def _write_numbers(plot: Any) -> None:
 def drawing(plot: Any, size: tuple[float, float], theme: dict[str, Any]) -> Iterator[Figure]:
     """A figure in the book's theme, with its labels fitted. Dollar signs in labels stay dollar signs."""
     themed = plot + THEME + p9.theme(figure_size=size, **theme)
-    settings: Any = {"text.parse_math": False, "svg.fonttype": "none", "svg.hashsalt": "r2rmse"}
+    settings: Any = {
+        "text.parse_math": False,
+        "text.hinting": "no_hinting",  # so that text measures the same in pixels and in SVG
+        "svg.fonttype": "none",
+        "svg.hashsalt": "r2rmse",
+    }
     with matplotlib.rc_context(settings), warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph .* missing")  # a label in a script that the font lacks
         figure = themed.draw()
@@ -136,6 +141,15 @@ def _rasterise_data(figure: Figure) -> None:
             marks.set_rasterized(True)
 
 
+def _allow_for_other_fonts(figure: Figure) -> None:
+    """The browser's font may be narrower than the one measured, so tie the y axis's labels to their panel."""
+    for text in figure.findobj(Text):
+        text.set_fontfamily([FONT, "sans-serif"])
+    for panel in figure.axes:
+        for text in panel.get_yticklabels():
+            text.set(x=0, horizontalalignment="right")
+
+
 def _drawn(plot: Any, size: tuple[float, float], theme: dict[str, Any], kind: str | None = None) -> bytes:
     """A figure as "png" or "svg". If ``kind`` is not given, it is SVG only if the font cannot draw a label."""
     image = io.BytesIO()
@@ -144,8 +158,7 @@ def _drawn(plot: Any, size: tuple[float, float], theme: dict[str, Any], kind: st
             kind = "svg"
             _rasterise_data(figure)
         if kind == "svg":
-            for text in figure.findobj(Text):
-                text.set_fontfamily([FONT, "sans-serif"])
+            _allow_for_other_fonts(figure)
             figure.savefig(image, dpi=DPI, format="svg", metadata={"Creator": None, "Date": None})
         else:
             figure.savefig(image, dpi=DPI, format="png", metadata={"Software": None})
