@@ -17,7 +17,7 @@ def said(**values):
 def test_the_pencil_example_is_what_a_pencil_gives():
     names = run("01_metrics", seed=SEEDS[0]).names
     assert names.students.residual.tolist() == [3, -5, 1, 1, 7, -1]
-    assert [names.rmse, names.r2, names.adjusted_r2, names.holdout_rmse] == pytest.approx([3, 5 / 6, 3 / 4, 5])
+    assert [names.rmse, names.r2, names.adj_r2, names.holdout_rmse] == pytest.approx([3, 5 / 6, 3 / 4, 5])
     assert np.polyfit([1, 2, 3, 4], [14, 12, 24, 30], 1) == pytest.approx([6, 5])
     for step in [
         "3² + (−5)² + 1² + 1² = 9 + 25 + 1 + 1 = 36",
@@ -90,3 +90,17 @@ def test_the_descent_is_described_as_it_ended(mse, words):
 def test_models_worse_than_the_mean_are_counted(r2, words):
     caption = text.ranking_caption(pd.DataFrame({"R²": r2}), rows=7)
     assert words in caption.finding and "7 test rows" in caption.drawn
+
+
+def test_the_notation_is_the_books():
+    text = said(seed=SEEDS[0])
+    assert "$SS_text{res}$ = 3²" in text and "$SS_text{tot}$ = (−6)²" in text
+    assert not re.search(r"\bSS[ET]\b|n - p", text)
+
+
+@pytest.mark.parametrize(("seed", "is_lucky"), [(7, True), (23, False)])
+def test_test_rows_that_score_better_are_put_down_to_luck(seed, is_lucky):
+    names = run("01_metrics", seed=seed).names
+    own = root_mean_squared_error(names.train.y, names.train_guess)
+    assert (root_mean_squared_error(names.test.y, names.guess) < own) == is_lucky
+    assert ("luck can do that" in said(seed=seed)) == is_lucky

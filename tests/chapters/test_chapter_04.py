@@ -117,3 +117,18 @@ def test_the_checks(seed):
     break_even = brentq(lambda rmse: 1 - (rmse / baseline) ** 2 * 29 / 19, 0, 10)
     chapter.marks("4.3", break_even, baseline, "plain R² zero")
     chapter.marks("4.3", break_even, baseline * (20 / 29) ** 0.5, "intercept")
+
+
+@pytest.mark.parametrize(("different", "is_striped"), [(3, True), (600, False), (1, False)])
+def test_stripes_are_explained(different, is_striped):
+    words = run(NAME, seed=SEEDS[0]).names.words
+    part = pd.DataFrame({"prediction": np.arange(600) % different, "truth": np.arange(600)})
+    drawn = text.truth_caption(words, text.points_to_draw(words, {"Analysis rows": part}), 1, 1, 1).drawn
+    assert (f"only {different} different predictions" in drawn) == is_striped
+
+
+def test_an_average_adjusted_r2_that_drifts_is_not_contradicted():
+    chapter = run(NAME, seed=58, folds=3)
+    averages = chapter.names.smallest.groupby("noise").adj_r2.mean()
+    assert averages.iloc[0] - averages.iloc[-1] > 0.05
+    assert "an average of a few samples can still drift" in said(chapter)

@@ -9,6 +9,8 @@ from r2rmse.report.text import count, decimals, fixed, number, percent
 
 #: Descent counts as finished when its MSE exceeds that of least squares by less than this share.
 FINISHED = 0.02
+SS_RES = r"$SS_\text{res}$"
+SS_TOT = r"$SS_\text{tot}$"
 
 
 def _short(value: float) -> str:
@@ -41,36 +43,38 @@ def pencil_scores(fitted: pd.DataFrame, rmse: float, r2: float) -> None:
     """The arithmetic from residuals to R²."""
     n, mean = len(fitted), fitted.mark.mean()
     deviations = fitted.mark - mean
-    sse, sst = (fitted.residual**2).sum(), (deviations**2).sum()
+    ss_res, ss_tot = (fitted.residual**2).sum(), (deviations**2).sum()
     say(f"""
-        1. Square the residuals and add them up: SSE = {_squares(fitted.residual)}.
-        2. Average, and take the root: MSE = {_short(sse)} / {n} = {_short(sse / n)}, so
+        1. Square the residuals and add them up: {SS_RES} = {_squares(fitted.residual)}.
+        2. Average, and take the root: MSE = {_short(ss_res)} / {n} = {_short(ss_res / n)}, so
            **RMSE = {_short(rmse)}** marks.
-        3. The mean mark is {_short(mean)}. Square the distances from it: SST = {_squares(deviations)}.
-        4. Compare the two sums: **R²** = 1 − {_short(sse)} / {_short(sst)} = **{_short(r2)}**.""")
+        3. The mean mark is {_short(mean)}. Square the distances from it:
+           {SS_TOT} = {_squares(deviations)}.
+        4. Compare the two sums: **R²** = 1 − {_short(ss_res)} / {_short(ss_tot)} = **{_short(r2)}**.""")
 
 
-def pencil_remedies(fitted: pd.DataFrame, held_out: pd.DataFrame, adjusted_r2: float, holdout_rmse: float) -> None:
-    """The arithmetic of adjusted R² for one predictor, and of the holdout RMSE."""
-    n, sse = len(fitted), (fitted.residual**2).sum()
-    sst = ((fitted.mark - fitted.mark.mean()) ** 2).sum()
+def pencil_remedies(fitted: pd.DataFrame, held_out: pd.DataFrame, adj_r2: float, holdout_rmse: float) -> None:
+    """The arithmetic of adjusted R² for one term, and of the holdout RMSE."""
+    n, ss_res = len(fitted), (fitted.residual**2).sum()
+    ss_tot = ((fitted.mark - fitted.mark.mean()) ** 2).sum()
     say(f"""
-        5. With {n} rows and 1 predictor, **adjusted R²** = 1 − ({_short(sse)} / {n - 2}) / ({_short(sst)} / {n - 1})
-           = 1 − {_short(sse / (n - 2))} / {_short(sst / (n - 1))} = **{_short(adjusted_r2)}**.
+        5. With {n} rows and 1 term, **adjusted R²** =
+           1 − ({_short(ss_res)} / {n - 2}) / ({_short(ss_tot)} / {n - 1})
+           = 1 − {_short(ss_res / (n - 2))} / {_short(ss_tot / (n - 1))} = **{_short(adj_r2)}**.
         6. The held-out residuals give {_squares(held_out.residual)}, so the **holdout RMSE** =
            √({_short((held_out.residual**2).sum())} / {len(held_out)}) = **{_short(holdout_rmse)}** marks.""")
 
 
-def some_epochs(log: pd.DataFrame) -> None:
-    """The first and last lines of the log, and a few between."""
-    last = len(log)
+def some_epochs(progress: pd.DataFrame) -> None:
+    """The first and last epochs, and a few between."""
+    last = len(progress)
     step = max(1, last // 5)
-    table(log[log.epoch.isin([1, last]) | (log.epoch % step == 0)], places=5)
+    table(progress[progress.epoch.isin([1, last]) | (progress.epoch % step == 0)], places=5)
 
 
-def descent_caption(log: pd.DataFrame, floor: float) -> Caption:
+def descent_caption(progress: pd.DataFrame, floor: float) -> Caption:
     """For the figure of the training error by epoch. ``floor`` is the MSE of least squares."""
-    excess = log.MSE.iloc[-1] / floor - 1
+    excess = progress.MSE.iloc[-1] / floor - 1
     if excess < 0.0001:
         gap = "less than 0.01% above"
     elif excess < 1:
@@ -80,7 +84,7 @@ def descent_caption(log: pd.DataFrame, floor: float) -> Caption:
     verdict = "it has all but finished" if excess < FINISHED else "it has not reached the best line"
     return Caption(
         "Training error after each epoch. The dashed line is least squares, which no line can beat on these rows.",
-        f"After {count(len(log), 'epoch')}, the MSE of descent is {gap} that of least squares, so {verdict}.",
+        f"After {count(len(progress), 'epoch')}, the MSE of descent is {gap} that of least squares, so {verdict}.",
     )
 
 
@@ -103,6 +107,8 @@ def compare_with_mean(scores: pd.DataFrame) -> None:
     say(f"""On the test rows the line is typically off by {fixed(line.RMSE, 4)}, against {fixed(mean.RMSE, 4)} for
         always predicting the training mean. That baseline scores an R² of {fixed(mean["R²"], places)}, not exactly
         zero, because R² measures it against the test rows' own mean, which it could not know.""")
+    if round(line.RMSE, 4) < round(scores.RMSE["Line, training rows"], 4):
+        say("The line's RMSE is lower on the test rows than on its own. With so few test rows, luck can do that.")
 
 
 def ranking_caption(every_epoch: pd.DataFrame, rows: int) -> Caption:

@@ -20,6 +20,8 @@ from r2rmse.report.words import Words
 MOST_COEFFICIENTS = 13
 MOST_POINTS = 2500
 RMSE_PLACES = 4
+#: Points look like stripes when each prediction is shared by this many, on average.
+ROWS_IN_A_STRIPE = 50
 SCORE_NAMES = {"r2": "R²", "adj_r2": "Adjusted R²", "rmse": "Holdout RMSE"}
 ROWS_AS_CASES = "Adjusted R² counts every row as a separate case, and this split does not."
 
@@ -92,6 +94,9 @@ def truth_caption(words: Words, points: pd.DataFrame, rmse: float, holdout: floa
     truths, predictions = points.truth.max() - points.truth.min(), points.prediction.max() - points.prediction.min()
     if predictions < truths / 2:
         drawn += " Mind the two scales: the predictions span less than half the range of the truths."
+    different = points.prediction.round(9).nunique()
+    if words.shows_rows and 1 < different <= len(points) / ROWS_IN_A_STRIPE:
+        drawn += f" The points form stripes, because they have only {different:,} different predictions."
     if not words.shows_rows:
         drawn += " So that no row is shown, each point is the mean of five or more with similar predictions."
         if points.part.nunique() < 2:
@@ -229,7 +234,8 @@ def solution_3(value: float, baseline: float) -> None:
     """The training RMSE at which ten terms on thirty rows have an adjusted R² of zero."""
     solved(
         value,
-        "Set the two mean squares equal and solve. Ten terms of pure noise would, on average, leave the same SS_res.",
+        "Set the two mean squares equal and solve. Ten terms of pure noise would, on average, leave the same "
+        r"$SS_\text{res}$.",
         mistakes={
             "That makes plain R² zero. The terms have not been paid for.": baseline,
             "The intercept costs a degree of freedom too.": baseline * np.sqrt(20 / 29),
