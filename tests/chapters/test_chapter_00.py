@@ -35,3 +35,9 @@ def test_a_users_words_are_not_repeated():
     said = settings(given)
     assert "secret" not in said and "seed 2019, `--gaps drop`, `--show-rows` and 1 given formula;" in said
     assert "`--split rows`" in settings(Parameters(split="rows"))
+
+
+def test_training_rows_that_are_not_the_chapters_are_explained():
+    chapter = run("00_introduction", seed=7, train_share=0.5, epochs=3)
+    assert chapter.names.own.rows.item() != len(chapter.names.study.train)
+    assert "does not use the chapters' training set" in chapter.text

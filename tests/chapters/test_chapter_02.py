@@ -78,3 +78,8 @@ def test_lists_that_are_cut_short_say_so(said):
     text = said(rows, show_rows=True)
     for words in ("first 30 of 41 columns", "10 of the 40 columns", "40 columns tie", "first 7 of 41"):
         assert words in text
+
+
+def test_rows_without_a_target_are_not_said_to_be_kept(rows, said):
+    rows.loc[:29, "y"] = np.nan
+    assert f"lost either way, which leaves {rows.y.count()} rows" in said(rows)

@@ -80,3 +80,19 @@ def test_splits_that_recur_are_counted(unlike):
 def test_a_holdout_of_one_row_has_no_spread(unlike):
     text = said(**unlike["tiny"], folds=18)
     assert "a single row, which has no standard deviation" in text and "undefined" not in text
+
+
+def test_sizes_are_said_to_start_again_only_if_they_do(unlike):
+    for values, start_again in [(unlike["tiny"], True), ({"folds": 15, "repeats": 1}, False)]:
+        sizes = run(NAME, **values).names.formulas["size"]
+        assert sizes.is_monotonic_increasing != start_again
+        assert f"at most {sizes.max()} terms in a draw" in said(**values)
+        assert ("sizes start again" in said(**values)) == start_again
+
+
+def test_a_holdout_rmse_is_not_put_down_to_spread_alone(unlike):
+    names = run(NAME, **unlike["grouped"]).names
+    fitted, held = (part[names.study.target] for part in names.study.parts(1, 1))
+    distance = held.mean() - fitted.mean()
+    assert np.mean((held - fitted.mean()) ** 2) == pytest.approx(held.var(ddof=0) + distance**2)
+    assert "spread, and with the distance between the two means" in said(**unlike["grouped"])

@@ -56,7 +56,9 @@ def luck_of_the_draw(words: Words) -> None:
         sizes = [len(on_offer.intersection(terms)) for terms in study.formulas]
         said.append(_how_often_missed(luck.chance_of_missing(len(on_offer), sizes)))
     if study.largest_formula < study.parameters.folds:
-        said.append(f"Draws stop at {count(study.largest_formula, 'term')}, the most that this run allows.")
+        said.append(f"This run allows at most {count(study.largest_formula, 'term')} in a draw.")
+    if len(study.formulas) > study.largest_formula:
+        said.append("After that the sizes start again.")
     if study.recipe.flags:
         said.append("A number with gaps brings its flag along, which adds to the size.")
     say(" ".join(said))
@@ -111,8 +113,8 @@ def repeated_deals(study: Study) -> None:
     if study.split.kind == "groups" and groups < 3 * folds:
         different = _different_holdouts(study)
         if different < folds * repeats:
-            say(f"""With only {groups:,} groups to deal, some splits are the same: {different:,} of the
-                {folds * repeats:,} are distinct. Points in later figures can coincide.""")
+            say(f"""With only {groups:,} groups in the training set, some splits are the same: {different:,} of
+                the {folds * repeats:,} are distinct. Points in later figures can coincide.""")
 
 
 def _corner(study: Study) -> Array:
@@ -156,7 +158,7 @@ def folds_caption(study: Study) -> Caption:
             finding += " Each repeat is a fresh deal."
     else:
         which = f"the first {rows} training rows, sorted by group,"
-        finding = "A group's rows share one fold in every repeat."
+        finding = "Within a repeat, all the rows of a group are in the same fold."
     when = "the only repeat" if repeats == 1 else f"the first {repeats} repeats"
     orange = f"Fold {fold} is in orange." if (corner == fold).any() else f"None of them is in fold {fold}."
     return Caption(f"The folds of {which} in {when}. {orange}", finding)
@@ -183,7 +185,7 @@ def one_split(words: Words, analysis: pd.DataFrame, assessment: pd.DataFrame) ->
     else:
         cause = "comes from chance or from a change over time" if study.split.kind == "time" else "is due to the deal"
         said.append(f"The target's standard deviation is {first} in one and {second} in the other. The gap {cause}.")
-        said.append("Such gaps matter, because a holdout RMSE tends to rise and fall with the spread of its fold.")
+        said.append("A holdout RMSE tends to grow with its fold's spread, and with the distance between the two means.")
     if summary["mean"].isna().any():
         said.append("The mean of fewer than five rows is withheld.")
     say(" ".join(said))
@@ -230,7 +232,9 @@ def solution_2(words: Words, mean: float, halves: Study) -> None:
         "That is the assessment set. The analysis set is the part that fits the model.": assessment,
     }
     lesson = "The fewer the rows, the further a mean tends to stray."
-    if study.split.kind == "time":
+    if study.split.kind == "groups":
+        lesson = "They come in whole groups, and the fewer the groups, the further a mean tends to stray."
+    elif study.split.kind == "time":
         lesson = "They are the earliest, so any drift over time shows in their mean."
     solved(
         mean,

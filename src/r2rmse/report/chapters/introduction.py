@@ -89,8 +89,11 @@ def settings(parameters: Parameters) -> str:
 def the_table(study: Study, census: pd.DataFrame, own: pd.DataFrame) -> None:
     """The book's own table, its place in the census, and how this book was built."""
     words = Words(study)
+    place = own_place(census, own)
+    if not own.empty:
+        place += " This comparison parts the rows as the census does, so it does not use the chapters' training set."
     say(f"""The chapters predict {plain(words.outcome)} from {count(len(study.features), "feature")}.
-        {plain(words.about)} {own_place(census, own)}""")
+        {plain(words.about)} {place}""")
     if not study.split.is_shuffled:
         say(f"> **The split.** {plain(split_of(study))}")
     say(settings(study.parameters))

@@ -167,7 +167,10 @@ def way_with_gaps(way: str, raw: pd.DataFrame, rows: pd.DataFrame) -> None:
         say(f"""This run keeps the gaps, and goes on with all **{len(rows):,} rows** that have a target. That takes
             {join(remedies)}.""")
     else:
-        say("In this run the choice changes nothing: no predictor has a gap where the target is known.")
+        said = "In this run the choice changes nothing: no predictor has a gap where the target is known."
+        if len(rows) < len(raw):
+            said += f" A row without a target is lost either way, which leaves {len(rows):,} rows."
+        say(said)
 
 
 def target_axis(words: Words) -> str:
@@ -265,7 +268,7 @@ def solution_3(z: float, y: pd.Series) -> None:
     """The z-score of a sample's mean."""
     solved(
         z,
-        """It is also the mean of those rows' z-scores. Scaling makes the mean zero over the whole table, but not in
+        """It is also the mean of those rows' z-scores. Centring makes the mean zero over the whole table, but not in
         each part of it.""",
         mistakes={
             "That is centred, but not scaled. Divide by the standard deviation.": z * y.std(),
