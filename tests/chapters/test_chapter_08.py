@@ -71,7 +71,7 @@ def test_a_field_that_loses_to_the_mean_says_so(unlike):
 
 @pytest.mark.parametrize(
     ("between", "words"),
-    [(-0.95, "closely"), (-0.7, "in part"), (-0.2, "weakly"), (0.4, "do not agree"), (np.nan, "too few")],
+    [(-0.95, "closely"), (-0.7, "in part"), (-0.1, "at best"), (0.4, "do not agree"), (np.nan, "too few")],
 )
 def test_agreement_follows_the_correlation(said, between, words):
     text.read_correlations(between, pd.DataFrame({"cv_rmse": [1.0, 2.0]}), np.nan, mean_only=3)
@@ -98,6 +98,8 @@ def test_a_winning_split_need_not_be_lucky_or_easy():
     assert "lower still" in unlucky and "1 of the other 4" in unlucky and "easy" not in unlucky
     lucky = text.lucky_caption(words, winner, 0.9001, baseline, 1.0).finding
     assert "0.9000" in lucky and "but its pooled error is 0.9001" in lucky and "easy" in lucky
+    assert "all of the other 4" in lucky
+    assert "none of the other 4" in text.lucky_caption(words, winner, 1.0, baseline, 5.0).finding
 
 
 def test_reversed_pairs_are_counted_as_by_brute_force():

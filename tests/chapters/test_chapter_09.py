@@ -1,5 +1,7 @@
 """Chapter 9: its checks, its small samples, and words that must follow the numbers."""
 
+from types import SimpleNamespace
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -57,7 +59,13 @@ def test_rules_that_agree_are_not_told_apart(unlike):
     chapter = run(NAME, **unlike["tiny"])
     leaders = chapter.names.leaders
     assert leaders.bic.idxmin() == leaders.adj_r2.idxmax()
-    assert "Both rules pick the same formula" in chapter.text and "does better" not in chapter.text
+    assert "both rules pick the same formula" in chapter.text and "does better" not in chapter.text
+
+
+def test_a_huge_field_is_never_overstated(said):
+    words = SimpleNamespace(study=SimpleNamespace(features=range(55), recipe=SimpleNamespace(flags={})), label=str)
+    text.best_single(words, pd.Series({"a": 0.5}))
+    assert 10**16 < 2**55 < 10**17 and "over $10^{16}$ formulas" in said[0]
 
 
 def test_a_pick_at_the_cap_is_called_one(said):
@@ -85,6 +93,7 @@ def test_small_samples_are_tested_on_other_groups_and_shuffle_only_the_target(un
         ([0.499, 0.5, 0.499, 0.3], 4, "Sizes 1 to 3 come"),
         ([0.3, 0.5], 2, "last size searched"),
         ([0.3], 1, "Only one size"),
+        ([-0.01, -0.02], 2, "the mean alone, at 0, beats every formula"),
     ],
 )
 def test_the_peak_and_its_neighbours_are_named_exactly(adjusted, reach, words):

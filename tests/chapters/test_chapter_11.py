@@ -107,6 +107,13 @@ def test_a_pick_can_be_worse_than_the_mean(said, low, high, words):
     assert words in said[0]
 
 
+def test_the_margin_has_the_same_digits_wherever_it_is_stated(said):
+    words, gap = SimpleNamespace(unit="m"), interval(-0.0034, 0.0124)
+    text.state_margin(words, 0.01, 0.01162, gap)
+    text.give_verdict(words, SimpleNamespace(difference=gap, tie_rule=False), judge(gap, 0.01162), 0.01162)
+    assert "**0.0116 m**" in said[0] and "±0.0116:" in said[1]
+
+
 def test_coverage_is_not_rounded_up_to_all():
     covered = pd.DataFrame(
         {"method": ["Naive"] * 2 + ["Nadeau-Bengio"] * 2, "repeats": [1, 100] * 2, "mean": [94.8, 20, 99.8, 99.8]}

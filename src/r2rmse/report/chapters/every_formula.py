@@ -26,7 +26,7 @@ TIE = 1e-9
 def best_single(words: Words, singles: pd.Series) -> None:
     """The best formula of one term, and the size of the whole field."""
     p = len(words.study.features)
-    total = f"{2**p:,}" if p <= 50 else f"about 10^{round(p * math.log10(2))}"
+    total = f"{2**p:,}" if p <= 50 else f"over $10^{{{math.floor(p * math.log10(2))}}}$"
     first = singles.index[singles > singles.max() - TIE]
     tied = f" (tied with {count(len(first) - 1, 'other')})" if len(first) > 1 else ""
     say(f"""The best single term is {plain(words.label(first[0]))}{tied}, with an adjusted R² of
@@ -58,12 +58,14 @@ def same_leaders(study: Study, leaders: pd.DataFrame, by_cv: pd.DataFrame, size:
     if len(behind) == 1:
         said = [f"At the one size that both searched, the two metrics **{'agree' if same else 'disagree'}**."]
     else:
-        said = [f"The two metrics name the same best formula at **{same} of {len(behind)} sizes**."]
+        said = [
+            f"The two metrics name the same best formula at **{same} of the {len(behind)} sizes** that both searched."
+        ]
     p, asked = len(study.features), study.parameters.max_size
     if size < min(asked, p):
         said.append(f"`max_size` is {asked}, but this table's rows and features cap the search at {size}.")
     if size < 8 <= p:
-        said.append(f"Up to 8 terms, there would be {count_formulas(p, 8):,} formulas.")
+        said.append(f"Going on to 8 terms would mean scoring {count_formulas(p, 8):,} formulas.")
     say(" ".join(said))
 
 
@@ -108,8 +110,8 @@ def promise_kept(in_search: float, on_test: float, ours: dict[str, float]) -> No
         shown, reading = gains(claimed, delivered), "less" if delivered < claimed else "more"
     negative = " A negative gain is a loss to the mean alone." if min(claimed, delivered) < 0 else ""
     say(f"""The winner scored {number(in_search, 4)} in the search and scores {number(on_test, 4)} on the test set. It
-        claimed a gain of {shown[0]} and delivers {shown[1]}, which is {reading}.{negative} But one test set is noisy
-        too, and it can hide a bias or invent one.""")
+        claimed a gain of {shown[0]} and delivers {shown[1]}, which is {reading}.{negative} One test set is noisy
+        too, so it can hide a bias or invent one.""")
 
 
 def curse_aside(study: Study) -> None:
@@ -154,11 +156,11 @@ def solution_3(value: float, lenient: int, on_test: pd.Series, leaders: pd.DataF
     """The test RMSE of adjusted R²'s size less that of BIC's. ``on_test`` has the test RMSE of each size."""
     strict, largest = leaders.bic.idxmin(), leaders.index.max()
     if lenient == strict:
-        said = [f"Both rules pick the same formula, of {count(strict, 'term')}."]
+        said = [f"Among the leaders, both rules pick the same formula, of {count(strict, 'term')}."]
     else:
         errors = apart(on_test[lenient], on_test[strict])
         said = [
-            f"Adjusted R² picks {count(lenient, 'term')}, with a test RMSE of {errors[0]}.",
+            f"Among the leaders, adjusted R² picks {count(lenient, 'term')}, with a test RMSE of {errors[0]}.",
             f"BIC picks {count(strict, 'term')}, with {errors[1]}.",
         ]
         if not is_tie(on_test[lenient], on_test[strict]):

@@ -34,6 +34,8 @@ def sizes_caption(best: pd.DataFrame, drawn: pd.DataFrame, leaders: pd.DataFrame
     if len(drawn) < len(best):
         what += " Rivals below the lowest blue point are left out."
     value = fixed(leaders.adj_r2[peak], 4)
+    if round(leaders.adj_r2[peak], 4) < 0:
+        return Caption(what, f"The best adjusted R² here is {value}, so the mean alone, at 0, beats every formula.")
     if len(leaders) == 1:
         return Caption(what, f"Only one size could be searched. Its best adjusted R² is {value}.")
     if peak == reach:

@@ -43,10 +43,11 @@ def _share(margin: float) -> str:
     return f"{100 * margin:g}%"
 
 
-def state_margin(words: Words, margin: float, matters: float) -> None:
-    """The margin in the target's units."""
+def state_margin(words: Words, margin: float, matters: float, gap: Interval) -> None:
+    """The margin in the target's units, with the digits that the verdict on ``gap`` gives it."""
+    places = _places([gap.low, gap.high], matters)
     say(f"""Here the margin is {_share(margin)} of the better finalist's error, which is
-        **{number(matters, 2)} {plain(words.unit)}**.""")
+        **{fixed(matters, places)} {plain(words.unit)}**.""")
 
 
 def mse_interval(estimate: float, low: float, high: float) -> None:
@@ -55,7 +56,8 @@ def mse_interval(estimate: float, low: float, high: float) -> None:
         say(f"Every row gives the same difference, {number(estimate)}, so the interval is a single point.")
         return
     shown = interval_to(estimate, low, high, _places([low, high]))
-    say(f"Taking the rows as independent, the difference in MSE is {shown}. That is in squared units.")
+    say(f"""Taking the rows as independent, the adjusted R² pick's MSE minus the RMSE pick's is {shown}.
+        That is in squared units.""")
 
 
 def give_verdict(words: Words, result: Showdown, verdict: str, matters: float) -> None:

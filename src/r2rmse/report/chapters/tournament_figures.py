@@ -153,7 +153,7 @@ def _who_wins(worlds: pd.DataFrame) -> str:
     return (
         f"Counting ties, a strict rule comes first in {first_in(sparse, STRICT)} sparse worlds. Where every predictor "
         f"matters, the full model does in {first_in(dense[dense.rows >= 300], [FULL])} with 300 rows or more, and in "
-        f"{first_in(dense[dense.rows < 300], [FULL])} with fewer. Adjusted R² does in "
+        f"{first_in(dense[dense.rows < 300], [FULL])} with fewer. Adjusted R² comes first in "
         f"{first_in(worlds, [ADJUSTED])} worlds, and alone in {alone.rule.eq(ADJUSTED).sum()}."
     )
 
@@ -172,9 +172,9 @@ def map_of_winners(worlds: pd.DataFrame, winners: pd.DataFrame) -> None:
     kinds = np.select([winners.rule.isin(STRICT), winners.rule == FULL], ["Strict", "Keep everything"], "Lenient")
     colours = {"Strict": "#B9E3D3", "Lenient": "#EBC4DA", "Keep everything": "#F5EDB0"}
     drawn = (
-        "The rule with the least excess error in each world, and that error in percent. A question mark means that "
-        "the win is not clear. A tie shows one rule, and the full model if it can. We count BIC, k-fold, one-SE and "
-        "the mean as strict. LOO is leave-one-out, and Unnested is unnested k-fold."
+        "The rule with the least excess error in each world, and that error in percent, with its Monte Carlo error. "
+        "A question mark means that the win is not clear. A tie shows one rule, and the full model if it can. "
+        "We count BIC, k-fold, one-SE and the mean as strict. LOO is leave-one-out, and Unnested is unnested k-fold."
     )
     show(_map(winners.assign(kind=kinds, text=texts), colours), Caption(drawn, _who_wins(worlds)), height=5.2)
 
@@ -204,7 +204,8 @@ def map_of_duels(duels: pd.DataFrame) -> None:
         texts.append(f"{fixed(mean, _places(error))}\n±{fixed(error, _places(error))}")
     rows = duels.rows.max()
     caption = Caption(
-        "Excess error of adjusted R² minus that of repeated k-fold, in percentage points, with its Monte Carlo error.",
+        "Excess error of adjusted R² minus that of repeated k-fold, in percentage points, with its Monte Carlo error. "
+        "Whether a gap is clear is judged before rounding.",
         f"K-fold {_clearly_better(duels[for_k_fold])}. Adjusted R² {_clearly_better(duels[for_adjusted])}. "
         f"With {rows:,} rows the largest gap is {_largest(duels[duels.rows == rows])}.",
     )

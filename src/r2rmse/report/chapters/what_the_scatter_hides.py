@@ -70,7 +70,7 @@ def read_correlations(between: float, good: pd.DataFrame, among_good: float, mea
     elif between < PARTIAL:
         said = ["Even with the luck of the fold averaged away, the two metrics **agree only in part** on this table."]
     elif between < 0:
-        said = ["On this table the two metrics **agree only weakly**, even about whole formulas."]
+        said = ["On this table the two metrics **agree weakly at best**, even about whole formulas."]
     else:
         said = ["On this table the two metrics **do not agree**: a higher adjusted R² does not go with a lower error."]
     if not math.isnan(among_good):
@@ -89,7 +89,8 @@ def see_saw_aside(study: Study) -> None:
     aside(
         study.split,
         groups="""Folds can differ in size, which scatters the points about the curve. A held-out group can also
-        be missed by much more than the fit to all rows misses it, which loosens the see-saw.""",
+        be missed by much more than the fit to all rows misses it, which loosens the see-saw. With a fold for each
+        group, all repeats hold the same splits, and the points overprint.""",
         time="""Forward in time, the two parts of a split need not make up the whole training set. So there need be
         no see-saw, and the figure has no curve.""",
     )
@@ -122,7 +123,8 @@ def lucky_caption(words: Words, winner: pd.Series, typical: float, baseline: pd.
 
     harder = int((baseline > there * (1 + ROUNDING)).sum())
     others = len(baseline) - 1
-    rows = f"The mean-only model found {harder:,} of the other {others:,} splits harder than that one"
+    how_many = {0: "none", others: "all"}.get(harder, f"{harder:,}")
+    rows = f"The mean-only model found {how_many} of the other {others:,} splits harder than that one"
     if others == 1:
         rows = f"The mean-only model found the other split {'harder' if harder else 'no harder'}"
     elif harder > EASY * others:
