@@ -96,3 +96,10 @@ def test_a_holdout_rmse_is_not_put_down_to_spread_alone(unlike):
     distance = held.mean() - fitted.mean()
     assert np.mean((held - fitted.mean()) ** 2) == pytest.approx(held.var(ddof=0) + distance**2)
     assert "spread, and with the distance between the two means" in said(**unlike["grouped"])
+
+
+def test_a_holdout_of_two_private_rows_is_not_described(unlike):
+    chapter = run(NAME, **unlike["tiny"])
+    spread = chapter.names.assessment.y.std()
+    assert len(chapter.names.assessment) == 2
+    assert "too few rows to describe" in chapter.text and f"{spread:.3f}" not in chapter.text

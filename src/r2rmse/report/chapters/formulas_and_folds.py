@@ -171,7 +171,7 @@ def one_split(words: Words, analysis: pd.DataFrame, assessment: pd.DataFrame) ->
     summary = pd.DataFrame(parts).T[["count", "mean", "std", "min", "max"]].rename_axis("target in")
     if not words.shows_rows:  # an extreme belongs to one row
         summary = summary.drop(columns=["min", "max"])
-        summary.loc[summary["count"] < FEWEST_SHOWN, "mean"] = np.nan
+        summary.loc[summary["count"] < FEWEST_SHOWN, ["mean", "std"]] = np.nan
     table(summary, {"mean": 3, "std": 3, "min": 2, "max": 2}, index=True)
 
     repeat, fold = study.shown_split
@@ -180,6 +180,8 @@ def one_split(words: Words, analysis: pd.DataFrame, assessment: pd.DataFrame) ->
     first, second = fixed(summary["std"].iloc[0]), fixed(summary["std"].iloc[1])
     if min(len(analysis), len(assessment)) == 1:
         said.append("One of them is a single row, which has no standard deviation.")
+    elif summary["std"].isna().any():
+        said.append("One of them has too few rows to describe without giving them away.")
     elif first == second:
         said.append(f"The target's standard deviation is {first} in both. Other splits need not be so even.")
     else:
