@@ -59,11 +59,22 @@ def test_the_best_formula_is_said_to_be_trimmed_only_for_its_adjusted_r2(monkeyp
     monkeypatch.setattr(text, "say", sentences.append)
     ids = [1, 1, 1, 2, 2]
     for_rmse = fits([-1, -0.5, 0, 1, 1], [0, 1, 0, 3, 3], ids)
-    text.best_trimmed(for_rmse, for_rmse.head(3), 2)
-    assert not sentences
+    text.effect_of_trimming(for_rmse, for_rmse.head(3), 2)
+    assert "has happened" not in sentences.pop()
     for_r2 = fits([-1, -0.5, 0, 3, 3], [0, 1, 0, 0, 0], ids)
-    text.best_trimmed(for_r2, for_r2.head(3), 2)
+    text.effect_of_trimming(for_r2, for_r2.head(3), 2)
     assert "than formula 2" in sentences[0] and "2 of its 2 fits" in sentences[0]
+
+
+@pytest.mark.parametrize("outlier", [-9, 9])
+def test_a_sign_that_the_trimming_made_is_said_to_be(monkeypatch, outlier):
+    sentences = []
+    monkeypatch.setattr(text, "say", sentences.append)
+    z = fits([-1, 0, 0.5, 1, 1.5], [-1, 0.5, 0, 1, outlier])
+    text.effect_of_trimming(z, z.head(4), 2)
+    before, after = (stats.pearsonr(each.adj_r2, each.rmse).statistic for each in (z, z.head(4)))
+    assert f"is {before:.3f}, and after trimming it is {after:.3f}".replace("-", "−") in sentences[0]
+    assert ("changed its sign" in sentences[0]) == (outlier < 0)
 
 
 def test_one_repeat_supports_no_claim_about_the_deal():
@@ -97,6 +108,7 @@ def test_the_checks(seed):
     adj_r2, rmse = scores.adj_r2.to_numpy(), scores.rmse.to_numpy()
     differences = stats.zscore(adj_r2, ddof=1) - stats.zscore(rmse, ddof=1)
     right = np.delete(differences, rmse.argmax()).mean()
+    assert f"a difference of {differences[rmse.argmax()]:.3f}".replace("-", "−") in said(chapter)
     chapter.marks("5.1", right, 0, "before any fit is left out")
     chapter.marks("5.1", right, np.delete(differences, rmse.argmin()).mean(), "lowest RMSE")
 

@@ -76,7 +76,7 @@ def summary(words: Words, scores: pd.DataFrame) -> None:
     aside(
         study.split,
         groups=f"Each RMSE is that on groups that the fit has not seen. {ROWS_AS_CASES}",
-        time=f"""Each RMSE is that on the block after the analysis rows. Formula k always meets block k, so formulas
+        time=f"""Each RMSE is that on the block after the analysis rows. Each formula keeps to one block, so formulas
         also differ in their period and in how many rows they learn from. Wherever this chapter compares formulas, it
         compares periods too. {ROWS_AS_CASES}""",
     )
@@ -104,7 +104,7 @@ def panels_caption(scores: pd.DataFrame, within: pd.Series, plot: Any) -> Captio
         return Caption(drawn, "There are too few different fits to measure a correlation within a formula.")
     finding = f"Within a formula the correlation {extent(known.min(), known.max())}."
     if len(known) > 1:
-        finding += f" It is negative for {(known < 0).sum() or 'none'} of {count(len(known), 'formula')}."
+        finding += f" It is negative for {(known < 0).sum() or 'none'} of the {count(len(known), 'formula')}."
     if len(known) < len(within):
         finding += f" It cannot be measured for {_formulas(within.index[within.isna()])}."
     return Caption(drawn, finding)
@@ -129,28 +129,40 @@ def _correlation(fits: pd.DataFrame) -> Interval:
     return pearson(fits.adj_r2, fits.rmse)
 
 
-def best_trimmed(z: pd.DataFrame, kept: pd.DataFrame, trim: float) -> None:
-    """Warn if most fits of the strongest formula were trimmed for their high adjusted R²."""
-    if kept.empty:
-        return
+def _best_trimmed(z: pd.DataFrame, trim: float) -> list[str]:
+    """A warning, if most fits of the strongest formula were trimmed for their high adjusted R²."""
     strongest = z.groupby("model_id").adj_r2.mean().round(10).idxmax()
     own = z[z.model_id == strongest]
     too_good = (own.adj_r2 >= trim).sum()
     if too_good <= len(own) / 2:
+        return []
+    return [
+        f"**That has happened here.** No formula has a higher average adjusted R² than formula {strongest},",
+        f"and trimming removes {too_good:,} of its {count(len(own), 'fit')} for scoring too well.",
+    ]
+
+
+def effect_of_trimming(z: pd.DataFrame, kept: pd.DataFrame, trim: float) -> None:
+    """What the trimming did to the strongest formula, and to the correlation."""
+    if len(kept) in (0, len(z)):
         return
-    sentence = f"""**That has happened here.** No formula has a higher average adjusted R² than formula {strongest},
-        and trimming removes {too_good:,} of its {count(len(own), "fit")} for scoring too well."""
+    sentences = _best_trimmed(z, trim)
     before, after = _correlation(z).estimate, _correlation(kept).estimate
     if not math.isnan(after):
-        sentence += f" The correlation is {fixed(before)} before trimming and {fixed(after)} after it."
-    say(f"{sentence} The figures and tests below are about the fits that remain.")
+        places = places_apart([before, 0, after])
+        sentences.append(f"Over all fits the correlation is {fixed(before, places)},")
+        sentences.append(f"and after trimming it is {fixed(after, places)}.")
+        if before * after < 0:
+            sentences.append("**The trimming has changed its sign.**")
+    sentences.append("The figures and tests below are about the fits that remain.")
+    say(" ".join(sentences))
 
 
 def overlay_caption(kept: pd.DataFrame, plot: Any) -> Caption:
     """Under the overlay that is coloured by repeat."""
     drawn = "The fits that were kept, with a shape for each formula."
     if kept.repeat.nunique() > 1:
-        drawn += " Colour runs from early repeats (dark) to late ones (light)."
+        drawn += " Colour runs from early repeats (dark) to late ones (light), which are drawn on top."
     overall = _correlation(kept).estimate
     finding = TOO_FEW if math.isnan(overall) else f"The overall correlation is {fixed(overall)}."
     with_repeat = pearson(kept.repeat, kept.rmse).estimate
@@ -225,8 +237,10 @@ def solution_1(value: float, z: pd.DataFrame) -> None:
     if math.isnan(value):
         explanation = "A z-score needs fits that differ. Raise `repeats`."
     else:
+        total = value * (len(z) - 1)
         explanation += (
-            " Leave out a fit, and the rest sum to minus its difference. The paired test measures the trimming."
+            f" The fit left out has a difference of {number(-total, 4)}, so the rest sum to {number(total, 4)}."
+            " In the same way, the paired test measures only the trimming."
         )
     differences = z.adj_r2 - z.rmse
     solved(
