@@ -66,8 +66,8 @@ def compare_settings(wide: pd.DataFrame) -> None:
     means = wide.mean()
     relative = means / means["Base"]
     places = places_apart(relative)
-    found = pd.DataFrame({"setting": means.index, "mean adjusted R²": means, "relative to base": relative})
-    table(found, {"relative to base": places})
+    found = pd.DataFrame({"mean adjusted R² (trillions)": means / 1e12, "relative to base": relative})
+    table(found.rename_axis("setting"), places, index=True)
     say(f"""That is {wide.size:,} values. Doubling the rows multiplies the mean by {fixed(relative["2× rows"], places)},
         and tripling SS_tot multiplies it by {fixed(relative["3× SS"], places)}.""")
 
