@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from chapter_runs import SEEDS, run
+from matplotlib.collections import LineCollection
 from sklearn.linear_model import LinearRegression
 from sklearn.metrics import r2_score, root_mean_squared_error
 
@@ -35,6 +36,7 @@ def test_exercise_1(seed):
     truth, guess = chapter.names.truth, chapter.names.estimates["RMSE pick"]
     assert np.corrcoef(truth, guess)[0, 1] == pytest.approx(np.corrcoef(truth, guess + 1)[0, 1])
     assert r2_score(truth, guess) != pytest.approx(r2_score(truth, guess + 1))
+    assert f"The RMSE goes from {root_mean_squared_error(truth, guess):.4f} to" in chapter.text
     chapter.marks("7.1", "squared correlation", "r2", "made of the squared errors")
     chapter.marks("7.1", "squared correlation", "rmse", "made of the errors")
 
@@ -134,3 +136,20 @@ def test_the_caption_of_the_seeds(gaps, this_run, words):
 def test_one_seed_in_many_is_not_none():
     seeds = pd.DataFrame({"gap": [1.0] + [-1.0] * 299, "same_leader": False})
     assert "ahead in under 1%" in text.tally_in_words(seeds)
+
+
+@pytest.mark.parametrize(("sign", "side"), [(1, "RMSE"), (-1, "adjusted R²")])
+def test_the_tally_claims_only_more_wins_on_this_table(sign, side):
+    seeds = pd.DataFrame({"gap": sign * np.array([0.001] * 27 + [-0.5] * 3), "same_leader": False})
+    assert f"on this table the {side} pick wins more often" in text.tally_in_words(seeds)
+
+
+@pytest.mark.parametrize(("tie_rule", "panel"), [(True, "Same leader"), (False, "Different leaders")])
+def test_this_run_is_marked_only_among_its_own_kind(monkeypatch, tie_rule, panel):
+    plots = []
+    monkeypatch.setattr(figures, "show", lambda plot, *_, **__: plots.append(plot))
+    result = Showdown((1, 2), tie_rule, pd.DataFrame([[1.1, 1.0]], columns=SIDES), np.arange(1))
+    figures.draw_seeds(pd.DataFrame({"gap": [0.1, -0.2], "same_leader": False}), result)
+    panels = zip(["Different leaders", "Same leader"], plots[0].draw().axes)
+    lines = [name for name, axes in panels if any(isinstance(c, LineCollection) for c in axes.collections)]
+    assert lines == [panel]

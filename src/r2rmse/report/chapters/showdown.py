@@ -117,7 +117,7 @@ def tally_in_words(seeds: pd.DataFrame) -> str:
     if wins.low <= 0.5 <= wins.high:
         finding = "these seeds do not show either metric to be better"
     else:
-        finding = f"in this game {'RMSE' if wins.value > 0.5 else 'adjusted R²'} is the better judge"
+        finding = f"on this table the {'RMSE' if wins.value > 0.5 else 'adjusted R²'} pick wins more often"
     places = places_apart([100 * wins.low, 50, 100 * wins.high], 0)
     interval = f"{percent(wins.low, places)} to {percent(wins.high, places)}"
     return (
@@ -144,10 +144,10 @@ def tally(study: Study, seeds: pd.DataFrame) -> None:
 
 def solution_1(before: pd.Series, after: pd.Series) -> None:
     """The scores of some predictions, before and after 1 is added to each."""
-    places = places_apart([before["RMSE (SD)"], after["RMSE (SD)"]])
+    places = places_apart([before["RMSE (SD)"], after["RMSE (SD)"]], 4)
     said = f"The RMSE goes from {fixed(before['RMSE (SD)'], places)} to {fixed(after['RMSE (SD)'], places)}"
     if not math.isnan(before["R²"]):
-        places = places_apart([before["R²"], after["R²"]])
+        places = places_apart([before["R²"], after["R²"]], 4)
         said += f" and R² from {fixed(before['R²'], places)} to {fixed(after['R²'], places)}"
     said += ", but a correlation cannot see a constant bias."
     if math.isnan(before["squared correlation"]):
@@ -162,11 +162,11 @@ def solution_1(before: pd.Series, after: pd.Series) -> None:
 def solution_2(study: Study, gap: float, this_gap: float) -> None:
     """The finalists' difference in test RMSE under the next seed, and under this one."""
     if abs(this_gap) < LEVEL:
-        said = "Under this seed the finalists are level."
+        said = "Under this chapter's seed the finalists are level."
     else:
-        said = f"This seed gave {number(this_gap, 4)}."
+        said = f"This chapter's seed gave {number(this_gap, 4)}."
     if min(abs(gap), abs(this_gap)) >= LEVEL:
-        said += " The same metric wins." if gap * this_gap > 0 else " The winner has changed."
+        said += " The same side wins." if gap * this_gap > 0 else " The winner has changed."
     if study.split.kind == "time":
         said += " The test set is the latest times under any seed. Vary `train_share` to move it."
     else:

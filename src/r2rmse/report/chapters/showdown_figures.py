@@ -29,7 +29,7 @@ def _is_exact(words: Words, errors: pd.DataFrame) -> bool:
 def errors_caption(words: Words, errors: pd.DataFrame) -> Caption:
     """How much of the squared error the worst twentieth of the rows supply."""
     squares = errors.error[errors.model == BY_RMSE] ** 2
-    drawn = "The test errors of each finalist, in order. Below zero the prediction is too low, and above it too high."
+    drawn = "The sorted test errors of each finalist. Below zero the prediction is too low, and above it too high."
     if len(squares) > MOST_POINTS:
         drawn += f" Only {MOST_POINTS:,} evenly spaced rows are drawn, the first and last among them."
     if _is_exact(words, errors):
@@ -126,7 +126,7 @@ def draw_panels(words: Words, errors: pd.DataFrame) -> None:
 
 def seeds_caption(seeds: pd.DataFrame, this_run: float) -> Caption:
     """The range of the gaps, which are shares of the RMSE pick's error."""
-    drawn = "The showdown under each seed. The orange line is this run."
+    drawn = "The showdown under each seed. Right of zero the RMSE pick is ahead. The orange line is this run."
     low, high = 100 * seeds.gap.min(), 100 * seeds.gap.max()
     if high > 100 or this_run > 1:
         drawn += " Gaps past 100% are drawn at 100%."
@@ -145,12 +145,14 @@ def draw_seeds(seeds: pd.DataFrame, result: Showdown) -> None:
         return
     kinds = {False: "Different leaders", True: "Same leader"}
     drawn = pd.DataFrame({"gap": 100 * seeds.gap.clip(upper=1), "finalists": seeds.same_leader.map(kinds)})
+    has_one_leader = result.tie_rule or len(set(result.model_ids)) == 1
+    this_run = pd.DataFrame({"gap": [100 * min(result.gap, 1)], "finalists": [kinds[has_one_leader]]})
     width = max(1, drawn.gap.abs().max()) / 25
     edges = np.arange(drawn.gap.min() // width - 1, drawn.gap.max() // width + 2)
     plot = (
         p9.ggplot(drawn, p9.aes("gap"))
         + p9.geom_histogram(breaks=width * edges, fill=GREY)
-        + p9.geom_vline(xintercept=100 * min(result.gap, 1), color=ORANGE)
+        + p9.geom_vline(p9.aes(xintercept="gap"), this_run, color=ORANGE)
         + p9.facet_wrap("finalists", ncol=1)
         + p9.scale_x_continuous(labels=ticks)
         + p9.labs(x="Test RMSE of the adjusted R² pick, above the RMSE pick's (%)", y="Seeds")
