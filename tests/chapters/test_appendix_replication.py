@@ -5,6 +5,7 @@ import pandas as pd
 import pytest
 from chapter_runs import run
 
+from r2rmse.notebook import stream
 from r2rmse.report.chapters import appendix_replication as text
 from r2rmse.stats import inference
 
@@ -33,6 +34,15 @@ def test_a_value_at_the_edge_has_the_digits_to_show_its_side(shown):
 def test_a_mismatch_is_shown(shown):
     text.side_by_side([("near", -2.0, -2.01), ("far", -2.0, -2.03)], places=2, share=0.01)
     assert shown[0].match.tolist() == ["yes", "NO"]
+
+
+def test_the_simulated_means_miss_by_chance_for_about_one_seed_in_twenty():
+    misses = []
+    for seed in range(500):
+        rmse = stream(seed, "random RMSEs").uniform(1, 2_500_000, 100_000)
+        base = 1 - 985 * np.mean(rmse**2) / 1062.246 * 984 / 980
+        misses.append(abs(base / -1.93e12 - 1) > 0.01)
+    assert 0.03 < np.mean(misses) < 0.07
 
 
 def test_the_replays_are_the_r_chapters_experiment(reference):

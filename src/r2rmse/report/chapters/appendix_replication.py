@@ -97,7 +97,7 @@ def diabetes_terms(printed: Mapping[int, Sequence[str]], fresh: pd.DataFrame) ->
     holders = sum("diq010.2" in terms for terms in printed.values())
     drawn = fresh["Formulas with diabetes"]
     say(f"""The draw matters. At least {holders} of the R chapter's formulas hold the diabetes term. Of the fresh draws,
-    {part_of((drawn >= holders).mean())} have as many, and {part_of((drawn == 0).mean())}
+    {part_of((drawn >= holders).mean())} have at least that many, and {part_of((drawn == 0).mean())}
     have none.""")
 
 
