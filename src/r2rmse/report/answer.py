@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING
 import pandas as pd
 
 from r2rmse.errors import listing
+from r2rmse.report.digits import ROUNDING, part_of
 from r2rmse.report.text import count, decimals, fixed, is_extreme, number, percent
 
 if TYPE_CHECKING:
@@ -24,9 +25,24 @@ def units(result: Result) -> str:
     return result.unit or f"the units of {result.target}"
 
 
+def is_rounding(result: Result, value: float) -> bool:
+    """Whether an error is only what the arithmetic leaves of an exact fit."""
+    return value <= ROUNDING * result.recommendation.baseline
+
+
+def written_error(result: Result, value: float) -> str:
+    """An error to four digits. That of an exact fit is 0."""
+    return "0" if is_rounding(result, value) else number(value, 4)
+
+
 def error(result: Result, value: float) -> str:
     """An error with its unit, if that is known."""
-    return f"{number(value, 4)} {result.unit or ''}".strip()
+    return f"{written_error(result, value)} {result.unit or ''}".strip()
+
+
+def typical_error(result: Result, value: float) -> float:
+    """The error that sets a table's decimal places: ``value``, or the mean's if that is only rounding."""
+    return result.recommendation.baseline if is_rounding(result, value) else value
 
 
 def errors(values: pd.Series, typical: float) -> list[str]:
@@ -38,11 +54,11 @@ def errors(values: pd.Series, typical: float) -> list[str]:
 def _beside_model(result: Result, value: float) -> str:
     """Another error, and how it compares with the model's."""
     ours = result.model.cv_rmse
-    if ours <= 1e-9 * result.recommendation.baseline:
-        return number(value, 4)
+    if is_rounding(result, ours):
+        return written_error(result, value)
     excess = value / ours - 1
     how = "the same" if abs(excess) < 0.0005 else f"{percent(abs(excess), 1)} {'more' if excess > 0 else 'less'}"
-    return f"{number(value, 4)} ({how})"
+    return f"{written_error(result, value)} ({how})"
 
 
 def _named(family: str, scale: str) -> str:
@@ -67,6 +83,9 @@ def expectation(result: Result) -> str:
     """The error to expect, and whether it beats the mean's."""
     found, split = result.recommendation, result.split
     where = {"rows": "a new row", "groups": f"a {split.column!r} not seen before", "time": "later rows"}[split.kind]
+    baseline = number(found.baseline, 4)
+    if found.model.columns and is_rounding(result, found.model.cv_rmse):
+        return f"It predicts every held-out row exactly, where predicting the mean has an error (RMSE) of {baseline}."
     said = f"Expect an error (RMSE) of {error(result, found.model.cv_rmse)} on {where}"
     if found.row is not None and number(found.model.cv_rmse, 4) != number(result.leaderboard.cv_rmse[found.row], 4):
         said += ", allowing for the choice among formulas"
@@ -74,14 +93,13 @@ def expectation(result: Result) -> str:
         if result.method == "given":
             return f"{said}."
         return f"{said}. The blend does not beat it by the margin of {percent(result.margin, 1)}."
-    baseline = number(found.baseline, 4)
     if found.model.cv_rmse >= found.baseline:
         why = " It wins in most folds, but a few of its errors are very large." if found.model.kind == "blend" else ""
         return f"{said}. That is no better than predicting the mean, at {baseline}.{why}"
     if not found.gain.low > 0:
         return f"{said}. That is not clearly better than predicting the mean, at {baseline}: the gain is unsteady."
     gain = 1 - found.model.cv_rmse / found.baseline
-    return f"{said}: {percent(gain, 0 if 0.1 < gain < 0.99 else 1)} below the {baseline} of predicting the mean."
+    return f"{said}: {part_of(gain, 0 if 0.1 < gain < 0.99 else 1)} below the {baseline} of predicting the mean."
 
 
 def headline(result: Result, formula: str | None = None) -> str:
@@ -96,7 +114,7 @@ def about_simplest(result: Result) -> str | None:
         return None
     cap = " (the cap)" if simplest.size == result.cap else ""
     margin, has = percent(result.margin, 1), f"has {count(simplest.size, 'term')}{cap} and an error of"
-    if simplest.cv_rmse <= model.cv_rmse:
+    if simplest.cv_rmse <= model.cv_rmse or is_rounding(result, simplest.cv_rmse):
         return f"The simplest formula that does at least as well {has} {_beside_model(result, simplest.cv_rmse)}:"
     if simplest.cv_rmse <= (1 + result.margin) * model.cv_rmse:
         return f"The simplest formula within {margin} of that {has} {_beside_model(result, simplest.cv_rmse)}:"
@@ -130,7 +148,7 @@ def about_adjusted_r2(result: Comparison) -> str:
 
 def families_table(result: Result) -> pd.DataFrame:
     """A row for each family, with its error on each scale."""
-    families, typical = result.families, result.model.cv_rmse or result.recommendation.baseline
+    families, typical = result.families, typical_error(result, result.model.cv_rmse)
     by_scale = families.pivot(index="family", columns="scale", values="cv_rmse").reindex(families.family.unique())
     table = pd.DataFrame({"family": by_scale.index, "CV RMSE": errors(by_scale["own"], typical)})
     if "log" in by_scale:
@@ -208,8 +226,8 @@ def coefficients_table(coefficients: pd.DataFrame) -> pd.DataFrame:
 
 def importance_table(result: Result) -> pd.DataFrame:
     """Each column's rise in error."""
-    rises = result.importance
-    return pd.DataFrame({"column": rises.index, "rise in RMSE": errors(rises, result.model.cv_rmse)})
+    rises, typical = result.importance, typical_error(result, result.model.cv_rmse)
+    return pd.DataFrame({"column": rises.index, "rise in RMSE": errors(rises, typical)})
 
 
 def about_families(result: Result) -> str:

@@ -62,10 +62,9 @@ def scores_table(result: Comparison) -> pd.DataFrame:
     for name, (heading, places) in _FITS.items():
         written = [fixed(x, places) if ok else answer.NOT_DEFINED for x, ok in zip(board[name], is_comparable)]
         table[_marked(result, name, heading)] = written
+    typical = answer.typical_error(result, board.cv_rmse.median())
     for name, heading in _ERRORS.items():
-        table[_marked(result, name, heading)] = answer.errors(
-            board[name], board.cv_rmse.median() or board.cv_rmse.max()
-        )
+        table[_marked(result, name, heading)] = answer.errors(board[name], typical)
     return table.assign(formula=_short_formulas(result))
 
 

@@ -3,6 +3,7 @@
 from typing import TYPE_CHECKING
 
 from r2rmse.report import answer
+from r2rmse.report.digits import part_of
 from r2rmse.report.text import count, join, number, percent, with_interval
 from r2rmse.stats.inference import judge
 from r2rmse.stats.rules import LABELS
@@ -24,8 +25,8 @@ def _whose(result: Comparison) -> str:
         f"Among the formulas, the lowest holdout error is that of searching for {count(row['size'], 'term')}: {error}. "
         f"On all the rows that search finds formula #{result.leader + 1}"
     )
-    as_written = number(result.leader_as_written, 4)
-    if as_written == number(row.cv_rmse, 4):
+    as_written = answer.written_error(result, result.leader_as_written)
+    if as_written == answer.written_error(result, row.cv_rmse):
         return f"{said}, which scores the same as written."
     return f"{said}. As written it scores {as_written}, but these rows chose it, so expect the search's error."
 
@@ -40,7 +41,7 @@ def _against_the_mean(result: Comparison) -> str:
     if result.leader == baseline:
         return "That is the mean-only baseline: no formula beats it."
     if result.gaps[baseline].low > 0:
-        return f"The lowest is {percent(1 - errors[result.leader] / errors[baseline])} below the mean-only baseline."
+        return f"The lowest is {part_of(1 - errors[result.leader] / errors[baseline])} below the mean-only baseline."
     return f"The lowest is not clearly better than predicting the mean: it gains {_gap(result, baseline)}."
 
 
