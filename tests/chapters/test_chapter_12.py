@@ -1,6 +1,7 @@
 """Chapter 12: its checks, and its words against numbers that are worked out afresh."""
 
 import json
+from types import SimpleNamespace
 
 import numpy as np
 import pandas as pd
@@ -107,3 +108,19 @@ def test_adjusted_r2_is_blamed_only_when_it_misleads(monkeypatch, fits, errors, 
     monkeypatch.setattr(text, "say", said.append)
     text.two_scales(pd.DataFrame({"adjusted R²": fits, "RMSE of new prices": errors}))
     assert ("points to the worse model" in said[0]) == misleads
+
+
+def test_intervals_that_miss_one_row_do_not_hold_them_all(monkeypatch):
+    said = []
+    monkeypatch.setattr(text, "say", said.append)
+    result = SimpleNamespace(model=SimpleNamespace(spread=SimpleNamespace(highest_level=0.99)))
+    truth = pd.Series(np.zeros(5000))
+    text.predictions(SimpleNamespace(shows_rows=False), result, truth.to_frame(), truth, covered=4999)
+    assert said[0].endswith("4,999 of 5,000 test rows, or over 99.9%.")
+
+
+def test_a_blend_of_more_models_than_the_table_has_families_is_explained():
+    chapter = run(NAME)
+    members = chapter.names.result.families.query("weight > 0")
+    assert len(members) > members.family.nunique()
+    assert "adds up its two models, one on each scale" in chapter.text

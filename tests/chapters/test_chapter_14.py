@@ -8,7 +8,8 @@ import pandas as pd
 import pytest
 from chapter_runs import SEEDS, run
 
-from r2rmse.analysis.census.scores import Duel, stored_census
+from r2rmse.analysis.census.scores import Duel, situations, stored_census
+from r2rmse.analysis.plans import TOURNAMENT_ROWS
 from r2rmse.report import census as about
 from r2rmse.report.census import ADJUSTED, K_FOLD
 from r2rmse.report.chapters import census as text
@@ -108,3 +109,12 @@ def test_a_diamond_at_the_edge_keeps_its_rank(unlike):
     others = percentages(CENSUS[CENSUS["size"] == "50 rows"], K_FOLD)
     assert change < -50 and names.mine.change[0] == -50
     assert names.mine["rank"][0] == pytest.approx(100 * mean(other < change for other in others))
+
+
+def test_the_page_gives_the_cap_on_the_own_tables_rows(chapter):
+    assert f"A table of over {TOURNAMENT_ROWS:,} rows is first sampled down" in chapter.text
+
+
+def test_shuffled_folds_are_given_where_every_table_has_groups_or_time():
+    is_given = about.claims(CENSUS).set_index("situation")["shuffled folds"].notna()
+    assert is_given.to_dict() == {name: (some.kind != "rows").all() for name, some in situations(CENSUS).items()}

@@ -112,7 +112,10 @@ def duels(parts: Mapping[str, pd.DataFrame], contestant: str, against: str, head
 
 def the_duel(census: pd.DataFrame, margin: float) -> str:
     """The duel at each size, against the margin."""
-    said = ["A verdict counts every win, however small. So we also count the tables where the choice matters.\n"]
+    said = [
+        "Our verdict goes by whether the win rate's interval leaves out 50%. That counts every win, however small, "
+        "so we also count the tables where the choice matters.\n"
+    ]
     for size, some in census.groupby("size"):
         change = changes(some, K_FOLD, ADJUSTED)
         said.append(
@@ -208,8 +211,8 @@ def dependent_tables(census: pd.DataFrame) -> str:
     by_groups = duel_in_words(duel(grouped, K_FOLD, SHUFFLED), "the pick of grouped folds")
     by_time = duel_in_words(duel(series, K_FOLD, SHUFFLED), "the pick of forward folds")
     claim = overconfidence(series, K_FOLD).typical
-    return f"""The last column respects groups and time, and the one before it is given only where that differs. The
-        series are few: the 95% interval of their last multiple is {fixed(1 + claim.low, 2)} to
+    return f"""The last column respects groups and time. Shuffled folds are given where all the tables have one or
+        the other. The series are few: the 95% interval of their last multiple is {fixed(1 + claim.low, 2)} to
         {fixed(1 + claim.high, 2)}.
 
         Do honest folds also *pick* better?

@@ -11,6 +11,7 @@ from r2rmse.analysis.study import Study
 from r2rmse.report import answer
 from r2rmse.report.asides import aside
 from r2rmse.report.census import duel_in_words
+from r2rmse.report.digits import ROUNDING, part_of
 from r2rmse.report.exercises import solved
 from r2rmse.report.figures import Caption
 from r2rmse.report.prose import say, table
@@ -22,8 +23,6 @@ if TYPE_CHECKING:
 
 #: With fewer independent units than the first, redrawing shows nothing; with fewer than the second, too little.
 FEWEST_UNITS, ENOUGH_UNITS = 5, 30
-#: An error below this share of the mean's is rounding.
-ROUNDING = 1e-9
 
 
 def ridge_caption(path: pd.DataFrame, chosen: pd.Series, rows: int, features: int) -> Caption:
@@ -119,6 +118,8 @@ def averages(squares: pd.DataFrame) -> None:
 def recommendation(words: Words, result: Result) -> None:
     """Each family's error, and the answer that `r2rmse compare` gives."""
     table(answer.families_table(result))
+    if result.model.kind == "blend" and (result.families.scale == "log").any():
+        say("A family's share of the blend adds up its two models, one on each scale.")
     say(plain(f"To predict {words.outcome}, use {answer.what(result)}. {answer.expectation(result)}"))
 
 
@@ -126,7 +127,7 @@ def predictions(words: Words, result: Result, predicted: pd.DataFrame, truth: pd
     """The first predictions, if rows may be shown, and how many of the intervals hold."""
     if words.shows_rows:
         table(predicted.assign(truth=truth).head(3))
-    share = percent(covered / len(truth), 1)
+    share = part_of(covered / len(truth), 1)
     said = f"The 90% intervals hold the true value in {covered:,} of {count(len(truth), 'test row')}, or {share}."
     level = result.model.spread.highest_level
     if level < 0.9:
@@ -188,8 +189,8 @@ def solution_1(slope: float, least_squares: float) -> None:
     """The ridge slope of one column of length one."""
     solved(
         slope,
-        f"""With length one the equation is (1 + λ) b = xᵀy. So a penalty of 3 leaves a quarter of the least-squares
-        slope, {number(least_squares, 4)}. That quarter is also the effective degrees of freedom.""",
+        f"""With length one the equation is (1 + λ) b = xᵀy. The least-squares slope is {number(least_squares, 4)}, and
+        a penalty of 3 leaves a quarter of it. That quarter is also the effective degrees of freedom.""",
         mistakes={
             "That is the least-squares slope, before any penalty.": least_squares,
             "The penalty is added to xᵀx, and does not replace it.": least_squares / 3,

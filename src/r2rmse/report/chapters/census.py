@@ -152,7 +152,7 @@ def solution_1(change: float, one: pd.DataFrame, census: pd.DataFrame) -> None:
         mistakes={
             "That is the ratio of the errors. Subtract 1, and then multiply by 100.": 1 + change / 100,
             "That is the ratio in per cent. A change is what it has above or below 100.": 100 + change,
-            "Adjusted R²'s error goes below the line.": _percent_change(one, ADJUSTED, "Full model").item(),
+            "Adjusted R²'s error is the one to divide by.": _percent_change(one, ADJUSTED, "Full model").item(),
             "That is k-fold's change. Use the full model's column.": _percent_change(one, K_FOLD).item(),
         },
     )

@@ -119,6 +119,7 @@ def own_split(split: Split) -> None:
     if split.is_shuffled:
         say(f"> **The table of the other chapters.** {said}")
     else:
+        said = f"Back to the table of the other chapters. {said}"
         aside(split, groups=said, time=said)
 
 
@@ -141,8 +142,8 @@ def solution_2(change: float, small: Any, large: Any, card: pd.DataFrame) -> Non
     before, after = card["adjusted R²"]
     solved(
         change,
-        f"""With 20 patients the change was {fixed(after - before)}. The traits describe patients, so on average it
-        takes more patients to shrink this false gain. More visits would not.""",
+        f"""With 20 patients the change was {fixed(after - before)}. The traits describe patients, so on average their
+        false gain fades with more patients, but not with more visits.""",
         mistakes={
             "That is the change in plain R². Use the adjusted one.": large.rsquared - small.rsquared,
             "That is the larger formula's adjusted R². Subtract that of x alone.": large.rsquared_adj,
