@@ -112,3 +112,11 @@ def test_a_sweep_reports_errors_in_the_targets_own_units(small, tmp_path, cli):
         pd.read_csv(tmp_path / name / "sweep.csv")[["rmse_pick_test_rmse", "high"]] for name in ("plain", "huge")
     )
     pd.testing.assert_frame_equal(huge / 1e80, plain)
+
+
+def test_a_unit_that_the_font_lacks_is_not_drawn_as_boxes(small, tmp_path, cli):
+    small.to_csv(tmp_path / "t.csv", index=False)
+    line = ["sweep", "--data", tmp_path / "t.csv", "--target", "y", "--vary", "seed=1,2", "--repeats", 2, "--jobs", 1]
+    for folder, unit in {"yen": "円", "plain": "units of the target"}.items():
+        assert cli(*line, "--unit", unit, "--out", tmp_path / folder)[0] == 0
+    assert (tmp_path / "yen" / "sweep.png").read_bytes() == (tmp_path / "plain" / "sweep.png").read_bytes()

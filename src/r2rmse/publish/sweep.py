@@ -99,6 +99,8 @@ def _draw(results: pd.DataFrame, names: list[str], unit: str, scale: float, path
     from r2rmse.report import figures
     from r2rmse.report.text import shorten
 
+    if not figures.font_draws(unit):  # a PNG would show boxes
+        unit = "units of the target"
     labels = [", ".join(f"{name} {row[name]}" for name in names) for row in results.to_dict("records")]
     shown = results.assign(point=range(len(results))).dropna(subset="difference")
     shown[["difference", "low", "high"]] /= scale

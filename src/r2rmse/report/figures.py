@@ -128,10 +128,18 @@ def drawing(plot: Any, size: tuple[float, float], theme: dict[str, Any]) -> Iter
         yield figure
 
 
-def _font_lacks_a_letter(figure: Figure) -> bool:
+def font_draws(label: str) -> bool:
+    """Whether the figures' font has every letter of a label.
+
+    >>> font_draws("Größe, R²"), font_draws("身長")
+    (True, False)
+    """
     font = get_font(findfont(FONT))
-    used = {character for text in figure.findobj(Text) for character in text.get_text()}
-    return not all(font.get_char_index(ord(character)) for character in used - {"\n"})
+    return all(font.get_char_index(ord(character)) for character in set(label) - {"\n"})
+
+
+def _font_lacks_a_letter(figure: Figure) -> bool:
+    return not font_draws("".join(text.get_text() for text in figure.findobj(Text)))
 
 
 def _rasterise_data(figure: Figure) -> None:
@@ -197,14 +205,12 @@ def _in_palette(plot: Any) -> Any:
     return plot
 
 
-def show(plot: Any, caption: Any, finding: Any = None, height: float = 3.8, **theme: Any) -> None:
+def show(plot: Any, caption: Caption, height: float = 3.8, **theme: Any) -> None:
     """Draw a plotnine figure in the book's theme and colours. ``theme`` overrides parts of the theme.
 
     Long labels are wrapped or shortened. A figure with a label in a script that the font lacks, such as
     Chinese, is shown as SVG, whose text is drawn by the reader's browser.
     """
-    if isinstance(caption, Caption):
-        caption, finding = caption.drawn, caption.finding
     if plot.data.empty:
         say("There is nothing to draw here: too few scores are defined. More repeats or rows would give some.")
         return
@@ -218,6 +224,6 @@ def show(plot: Any, caption: Any, finding: Any = None, height: float = 3.8, **th
     display(
         {"text/plain": summary, kind: content},
         raw=True,
-        metadata={kind: {"width": round(WIDTH * 105)}, "r2rmse": {"alt": printable(finding)}},
+        metadata={kind: {"width": round(WIDTH * 105)}, "r2rmse": {"alt": printable(caption.finding)}},
     )
-    say(f"{plain(caption)} **{plain(finding)}**", caption=True)
+    say(f"{plain(caption.drawn)} **{plain(caption.finding)}**", caption=True)
