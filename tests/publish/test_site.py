@@ -110,6 +110,7 @@ def test_the_census_can_be_looked_up_and_filtered(visit, book):
     path, census = book / "html" / "notebooks" / "14_census.html", pd.read_csv(book / "results" / "census.csv")
     page = visit(path)
     lines, readout = page.locator(".lookup tbody tr:visible"), page.locator(".lookup-readout")
+    assert page.locator(".lookup-rows").evaluate("each => each.scrollWidth <= each.clientWidth")
     assert census.table.nunique() >= 100 and lines.count() == len(census)
 
     page.get_by_label("Training size").select_option("70%")
