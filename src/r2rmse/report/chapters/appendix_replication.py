@@ -78,7 +78,7 @@ def spread(printed: pd.Series, replays: pd.DataFrame, unit: str = "seeds", ours:
         say(f"Every printed value lies inside {central}. {edge}")
     else:
         outside = join(f"“{name}”" for name in inside.index[~inside])
-        say(f"**Outside {central}: {outside}.** {edge}")
+        say(f"**Outside {central}: {outside}.**")
 
 
 def tests_caption(printed: pd.Series, fresh: pd.DataFrame, alike: pd.DataFrame) -> Caption:
