@@ -26,7 +26,20 @@ def test_a_varied_study_is_a_fresh_one_with_those_parameters(tmp_path, changes):
 @pytest.mark.parametrize(
     "names",
     [
-        ["Q", "C", "a b", "a_b", "lambda", "Intercept", "__import__('os').abort()", "身長"],
+        [
+            "Q",
+            "C",
+            "a b",
+            "a_b",
+            "lambda",
+            "inf",
+            "NaN",
+            "Infinity",
+            "1e5",
+            "Intercept",
+            "__import__('os').abort()",
+            "身長",
+        ],
         [f"x{i}" for i in range(650)],
     ],
     ids=["odd names", "650 terms"],

@@ -52,7 +52,8 @@ class Study:
     def for_compare(self) -> tuple[pd.DataFrame, dict[str, Any]]:
         """The design's rows before they were encoded, and the options with which `compare` treats them alike."""
         p, prepared = self.parameters, self.prepared
-        table = prepared.table.assign(**self.split.stand_in(prepared))
+        table = prepared.table.copy()  # in one piece, since pandas warns on adding to a hundred separate columns
+        table = table.assign(**self.split.stand_in(prepared))
         options = {
             "include": self.recipe.predictors,
             "missing": p.missing,

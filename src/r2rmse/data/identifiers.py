@@ -4,6 +4,8 @@ import keyword
 import re
 from collections.abc import Iterable
 
+READ_AS_NUMBERS = ("inf", "infinity", "nan")
+
 
 def plain_names(names: Iterable[str]) -> dict[str, str]:
     """For each name a distinct identifier, as like it as can be.
@@ -15,7 +17,7 @@ def plain_names(names: Iterable[str]) -> dict[str, str]:
     taken = {"Intercept"}
     for name in names:
         stem = re.sub(r"[^A-Za-z0-9]+", "_", name).strip("_") or "x"
-        if stem[0].isdigit() or keyword.iskeyword(stem):
+        if stem[0].isdigit() or keyword.iskeyword(stem) or stem.lower() in READ_AS_NUMBERS:
             stem = f"x_{stem}"
         identifier, copy = stem, 1
         while identifier in taken:
