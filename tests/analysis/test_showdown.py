@@ -30,8 +30,8 @@ def test_the_tally_is_the_showdown_of_a_fresh_study_under_each_seed():
 @pytest.mark.parametrize(
     ("gaps", "verdict"),
     [
-        ([1] * 20, "RMSE is the better"),
-        ([-1] * 20, "adjusted R² is the better"),
+        ([1] * 20, "the RMSE pick wins more often"),
+        ([-1] * 20, "the adjusted R² pick wins more often"),
         ([1, 1, -1], "do not show either"),
         ([0, 0], "No seed gives"),
     ],

@@ -170,7 +170,7 @@ def solution_2(study: Study, gap: float, this_gap: float) -> None:
     if study.split.kind == "time":
         said += " The test set is the latest times under any seed. Vary `train_share` to move it."
     else:
-        said += " The command `r2rmse sweep --vary seed=1,2,3` runs many seeds at once."
+        said += " The command `r2rmse sweep` runs many seeds at once."
     mistakes = {
         "That is the gap under this chapter's own seed. Run the showdown on the varied study.": this_gap,
         "That is in the target's own units. Stay in standard deviations.": gap * study.sd,
