@@ -23,7 +23,7 @@ def test_a_value_outside_the_spread_is_named(shown):
     text.spread(pd.Series({"r": 99.5, "t": 197.5}), replays)
     table, sentence = shown
     assert table.inside.tolist() == ["yes", "NO"] and table["seeds below"].tolist() == ["100", "198"]
-    assert "200 seeds: “t”.**" in sentence and "“t”: 198 of the seeds" in sentence
+    assert sentence == "**Outside the central 95% of these 200 seeds: “t”.**"
 
 
 def test_a_value_at_the_edge_has_the_digits_to_show_its_side(shown):
