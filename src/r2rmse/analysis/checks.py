@@ -104,8 +104,8 @@ def checked_study(parameters: Parameters, standardize: bool = True) -> Study:
 def _require_something_to_show(study: Study) -> None:
     """Refuse a closely examined split whose analysis rows all have the same target, since it has no R²."""
     repeat, fold = study.shown_split
-    analysis, _ = study.parts(repeat, fold)
-    y = analysis[study.target]
+    in_analysis = study.deal(repeat).analysis(repeat, fold)
+    y = study.train[study.target][in_analysis]
     if is_constant(y.min(), y.max()):
         raise InputError(
             f"The target {study.target!r} does not vary in the analysis rows of repeat {repeat}, fold {fold}, which "
