@@ -14,6 +14,7 @@ from playwright.sync_api import sync_playwright
 
 import r2rmse
 from r2rmse.cli import main
+from r2rmse.report import prose
 
 ROOT = Path(__file__).parents[1]
 FAULTS = ROOT / "tests" / "faults"
@@ -50,6 +51,14 @@ def unlike(tmp_path_factory):
     """The parameters of a book about each of the unlike tables, by the table's name."""
     folder = tmp_path_factory.mktemp("unlike")
     return {name: unlike_tables.write(name, folder) for name in unlike_tables.TABLES}
+
+
+@pytest.fixture
+def said(monkeypatch):
+    """The Markdown that `say` shows, each call on one line."""
+    shown = []
+    monkeypatch.setattr(prose, "display", lambda data, **options: shown.append(" ".join(data["text/markdown"].split())))
+    return shown
 
 
 @pytest.fixture

@@ -6,7 +6,6 @@ import pytest
 import statsmodels.api as sm
 from chapter_runs import SEEDS, run
 
-from r2rmse.report import prose
 from r2rmse.report.chapters import what_the_scatter_hides as text
 from r2rmse.report.digits import apart, places_apart
 
@@ -15,13 +14,6 @@ NAME = "08_what_the_scatter_hides"
 
 def words_of(chapter):
     return " ".join(chapter.text.replace("\\", "").split())
-
-
-@pytest.fixture
-def said(monkeypatch):
-    shown = []
-    monkeypatch.setattr(prose, "display", lambda data, **options: shown.append(data.get("text/markdown")))
-    return shown
 
 
 def holdout_rmse(n, terms, analysis, assessment):

@@ -9,18 +9,10 @@ import statsmodels.api as sm
 from chapter_runs import SEEDS, run
 
 import r2rmse
-from r2rmse.report import prose
 from r2rmse.report.chapters import every_formula as text
 from r2rmse.report.chapters.every_formula_figures import field_finding
 
 NAME = "09_every_formula"
-
-
-@pytest.fixture
-def said(monkeypatch):
-    shown = []
-    monkeypatch.setattr(prose, "display", lambda data, **options: shown.append(" ".join(data["text/markdown"].split())))
-    return shown
 
 
 def one_term_rmse(x, y, labels):

@@ -10,18 +10,10 @@ from chapter_runs import SEEDS, run
 from scipy import stats
 
 import r2rmse
-from r2rmse.report import prose
 from r2rmse.report.chapters import is_the_winner_better as text
 from r2rmse.stats.inference import Interval, judge
 
 NAME = "11_is_the_winner_better"
-
-
-@pytest.fixture
-def said(monkeypatch):
-    shown = []
-    monkeypatch.setattr(prose, "display", lambda data, **options: shown.append(" ".join(data["text/markdown"].split())))
-    return shown
 
 
 def interval(low, high):
