@@ -66,6 +66,11 @@ class Showdown:
         return (self.errors**2).mean() ** 0.5
 
     @property
+    def same_leader(self) -> bool:
+        """Whether one formula led both lists, with or without a runner-up to send."""
+        return self.tie_rule or len(set(self.model_ids)) == 1
+
+    @property
     def gap(self) -> float:
         """The adjusted R² pick's test RMSE over the RMSE pick's, less one. It is exactly zero if they are level."""
         by_adjusted, by_rmse = self.rmse
@@ -96,6 +101,5 @@ def over_seeds(study: Study, seeds: Iterable[int]) -> pd.DataFrame:
     for seed in seeds:
         with suppress(InputError):  # such as a test set that leaves too few groups for the folds
             result = showdown(study.vary(seed=seed))
-            is_alone = len(set(result.model_ids)) == 1
-            records.append((seed, result.tie_rule or is_alone, result.gap))
+            records.append((seed, result.same_leader, result.gap))
     return pd.DataFrame(records, columns=["seed", "same_leader", "gap"])

@@ -3,7 +3,8 @@
 import pandas as pd
 
 from r2rmse.analysis.census.scores import Duel, at_largest_size, band_of_rows, changes, duel, overconfidence, situations
-from r2rmse.report.census import ADJUSTED, K_FOLD, SHUFFLED, as_given, multiple, signed
+from r2rmse.report.census import ADJUSTED, K_FOLD, SHUFFLED, multiple, signed
+from r2rmse.report.digits import as_given
 from r2rmse.report.text import count, fixed, percent, rounded_percent
 
 

@@ -8,6 +8,7 @@ import pandas as pd
 from r2rmse.analysis.census import scores, tables
 from r2rmse.analysis.census.scores import Duel, at_largest_size, band_of_rows, changes, duel, overconfidence, situations
 from r2rmse.analysis.census.trials import SIZES, TRIALS
+from r2rmse.report.digits import as_given, places_apart
 from r2rmse.report.text import count, fixed, join, number, percent, rounded_percent
 from r2rmse.stats.across import Estimate
 
@@ -34,23 +35,9 @@ def range_of(shares: pd.Series) -> str:
     return f"{percent(shares.min())} to {percent(shares.max())}"
 
 
-def as_given(margin: float) -> str:
-    """A margin as a percentage, with all its digits.
-
-    >>> as_given(0.01), as_given(0.00025)
-    ('1%', '0.025%')
-    """
-    return np.format_float_positional(100 * margin, precision=6, fractional=False, trim="-") + "%"
-
-
 def _end(share: float) -> str:
     """An end of a win rate's interval, in per cent. A verdict turns on which side of 50 it lies."""
-    if share == 0.5:
-        return "50"
-    places = 0
-    while round(100 * share, places) == 50:
-        places += 1
-    return fixed(100 * share, places)
+    return fixed(100 * share, places_apart([100 * share, 50], 0))
 
 
 def _rate(wins: Estimate) -> str:

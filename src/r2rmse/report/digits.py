@@ -4,6 +4,8 @@ import math
 from collections.abc import Iterable
 from itertools import pairwise
 
+import numpy as np
+
 from r2rmse.report.text import decimals, fixed, number, percent
 
 #: Numbers that differ by less than this share differ only by rounding.
@@ -70,3 +72,12 @@ def part_of(share: float, places: int = 0) -> str:
 def interval_to(estimate: float, low: float, high: float, places: int) -> str:
     """An estimate and its 95% interval, to so many decimal places."""
     return f"{fixed(estimate, places)} (95% interval {fixed(low, places)} to {fixed(high, places)})"
+
+
+def as_given(margin: float) -> str:
+    """A margin as a percentage, with all its digits.
+
+    >>> as_given(0.01), as_given(0.00025)
+    ('1%', '0.025%')
+    """
+    return np.format_float_positional(100 * margin, precision=6, fractional=False, trim="-") + "%"

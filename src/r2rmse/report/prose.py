@@ -8,8 +8,7 @@ import pandas as pd
 from IPython.display import display
 from numpy.typing import ArrayLike
 
-from r2rmse.report.text import decimals, fixed, is_extreme, number, percent, printable, with_interval
-from r2rmse.stats.inference import Interval
+from r2rmse.report.text import decimals, fixed, is_extreme, number, percent, printable
 
 
 def say(markdown: str, **metadata: object) -> None:
@@ -21,13 +20,6 @@ def agree(ours: ArrayLike, theirs: ArrayLike) -> None:
     """Stop unless two computations agree to seven digits. Their raw difference is rounding, and is not shown."""
     np.testing.assert_allclose(np.asarray(ours, float), np.asarray(theirs, float), rtol=1e-7, atol=1e-9)
     say("✓ The two computations agree.")
-
-
-def span(interval: Interval, scale: float = 1) -> str:
-    """An estimate with its interval, to the digits that the interval supports."""
-    if np.isnan(interval.low):
-        return f"{number(scale * interval.estimate)} (no interval)"
-    return with_interval(scale * interval.estimate, scale * interval.low, scale * interval.high)
 
 
 def _formatted(column: pd.Series, style: int | str | None) -> list[str]:

@@ -37,6 +37,15 @@ def fixed(value: float, places: int = 3) -> str:
     return "undefined" if math.isnan(value) else f"{value:z,.{places}f}".replace("-", "−")
 
 
+def trimmed(value: float, places: int = 4) -> str:
+    """A number as one would write it with a pencil: to at most so many places, and no zeros at the end.
+
+    >>> trimmed(0.75), trimmed(20), trimmed(5 / 6, 3)
+    ('0.75', '20', '0.833')
+    """
+    return fixed(value, places).rstrip("0").rstrip(".")
+
+
 def number(value: float, digits: int = 3) -> str:
     """A number to so many significant digits.
 

@@ -7,7 +7,7 @@ from typing import Any
 import pandas as pd
 import plotnine as p9
 
-from r2rmse.report.asides import aside
+from r2rmse.report.asides import ROWS_AS_CASES, aside
 from r2rmse.report.digits import extent, interval_to, part_of, places_apart
 from r2rmse.report.exercises import solved
 from r2rmse.report.figures import PALETTE, Caption, few, ticks
@@ -18,7 +18,6 @@ from r2rmse.stats.inference import Interval, pearson
 
 SHAPES = "os^vD<>phP*X"
 TOO_FEW = "There are too few different fits for a correlation."
-ROWS_AS_CASES = "Adjusted R² counts every row as a separate case, and this split does not."
 
 
 def few_breaks() -> Any:

@@ -8,7 +8,7 @@ import pandas as pd
 from r2rmse.analysis.showdown import Showdown
 from r2rmse.analysis.study import Study
 from r2rmse.report.asides import aside
-from r2rmse.report.digits import ROUNDING, apart, interval_to, is_tie, places_apart
+from r2rmse.report.digits import ROUNDING, apart, as_given, interval_to, is_tie, places_apart
 from r2rmse.report.exercises import solved
 from r2rmse.report.figures import Caption
 from r2rmse.report.prose import say, table
@@ -39,14 +39,10 @@ def _alone(interval: Interval) -> str:
     return interval_to(interval.estimate, interval.low, interval.high, _places([interval.low, interval.high]))
 
 
-def _share(margin: float) -> str:
-    return f"{100 * margin:g}%"
-
-
 def state_margin(words: Words, margin: float, matters: float, gap: Interval) -> None:
     """The margin in the target's units, with the digits that the verdict on ``gap`` gives it."""
     places = _places([gap.low, gap.high], matters)
-    say(f"""Here the margin is {_share(margin)} of the better finalist's error, which is
+    say(f"""Here the margin is {as_given(margin)} of the better finalist's error, which is
         **{fixed(matters, places)} {plain(words.unit)}**.""")
 
 

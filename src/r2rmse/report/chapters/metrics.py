@@ -5,17 +5,12 @@ import pandas as pd
 from r2rmse.report.exercises import solved
 from r2rmse.report.figures import Caption
 from r2rmse.report.prose import say, table
-from r2rmse.report.text import count, decimals, fixed, number, percent
+from r2rmse.report.text import count, decimals, fixed, number, percent, trimmed
 
 #: Descent counts as finished when its MSE exceeds that of least squares by less than this share.
 FINISHED = 0.02
 SS_RES = r"$SS_\text{res}$"
 SS_TOT = r"$SS_\text{tot}$"
-
-
-def _short(value: float) -> str:
-    """A number as one would write it with a pencil."""
-    return fixed(value, 3).rstrip("0").rstrip(".")
 
 
 def _squares(values: pd.Series) -> str:
@@ -24,9 +19,9 @@ def _squares(values: pd.Series) -> str:
     >>> _squares(pd.Series([3, -5]))
     '3² + (−5)² = 9 + 25 = 34'
     """
-    bases = [f"({_short(each)})²" if each < 0 else f"{_short(each)}²" for each in values]
-    squares = [_short(each**2) for each in values]
-    return f"{' + '.join(bases)} = {' + '.join(squares)} = {_short((values**2).sum())}"
+    bases = [f"({trimmed(each)})²" if each < 0 else f"{trimmed(each)}²" for each in values]
+    squares = [trimmed(each**2) for each in values]
+    return f"{' + '.join(bases)} = {' + '.join(squares)} = {trimmed((values**2).sum())}"
 
 
 def pencil_caption(students: pd.DataFrame) -> Caption:
@@ -34,7 +29,7 @@ def pencil_caption(students: pd.DataFrame) -> Caption:
     worst = students.loc[students.residual.abs().idxmax()]
     return Caption(
         "Each vertical stroke is a residual: the distance from the line to a student's mark.",
-        f"The longest is {_short(abs(worst.residual))} marks, for the student who revised for "
+        f"The longest is {trimmed(abs(worst.residual))} marks, for the student who revised for "
         f"{count(worst.hours, 'hour')}.",
     )
 
@@ -46,11 +41,11 @@ def pencil_scores(fitted: pd.DataFrame, rmse: float, r2: float) -> None:
     ss_res, ss_tot = (fitted.residual**2).sum(), (deviations**2).sum()
     say(f"""
         1. Square the residuals and add them up: {SS_RES} = {_squares(fitted.residual)}.
-        2. Average, and take the root: MSE = {_short(ss_res)} / {n} = {_short(ss_res / n)}, so
-           **RMSE = {_short(rmse)}** marks.
-        3. The mean mark is {_short(mean)}. Square the distances from it:
+        2. Average, and take the root: MSE = {trimmed(ss_res)} / {n} = {trimmed(ss_res / n)}, so
+           **RMSE = {trimmed(rmse)}** marks.
+        3. The mean mark is {trimmed(mean)}. Square the distances from it:
            {SS_TOT} = {_squares(deviations)}.
-        4. Compare the two sums: **R²** = 1 − {_short(ss_res)} / {_short(ss_tot)} = **{_short(r2)}**.""")
+        4. Compare the two sums: **R²** = 1 − {trimmed(ss_res)} / {trimmed(ss_tot)} = **{trimmed(r2, 3)}**.""")
 
 
 def pencil_remedies(fitted: pd.DataFrame, held_out: pd.DataFrame, adj_r2: float, holdout_rmse: float) -> None:
@@ -59,10 +54,10 @@ def pencil_remedies(fitted: pd.DataFrame, held_out: pd.DataFrame, adj_r2: float,
     ss_tot = ((fitted.mark - fitted.mark.mean()) ** 2).sum()
     say(f"""
         5. With {n} rows and 1 term, **adjusted R²** =
-           1 − ({_short(ss_res)} / {n - 2}) / ({_short(ss_tot)} / {n - 1})
-           = 1 − {_short(ss_res / (n - 2))} / {_short(ss_tot / (n - 1))} = **{_short(adj_r2)}**.
+           1 − ({trimmed(ss_res)} / {n - 2}) / ({trimmed(ss_tot)} / {n - 1})
+           = 1 − {trimmed(ss_res / (n - 2))} / {trimmed(ss_tot / (n - 1))} = **{trimmed(adj_r2, 3)}**.
         6. The held-out residuals give {_squares(held_out.residual)}, so the **holdout RMSE** =
-           √({_short((held_out.residual**2).sum())} / {len(held_out)}) = **{_short(holdout_rmse)}** marks.""")
+           √({trimmed((held_out.residual**2).sum())} / {len(held_out)}) = **{trimmed(holdout_rmse)}** marks.""")
 
 
 def some_epochs(progress: pd.DataFrame) -> None:

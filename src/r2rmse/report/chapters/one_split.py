@@ -9,7 +9,7 @@ from r2rmse.analysis import added_noise
 from r2rmse.analysis.study import Study
 from r2rmse.data.privacy import averaged
 from r2rmse.report import explorer
-from r2rmse.report.asides import aside
+from r2rmse.report.asides import ROWS_AS_CASES, aside
 from r2rmse.report.digits import MOST_EXTRA_DIGITS, places_apart
 from r2rmse.report.exercises import solved
 from r2rmse.report.figures import Caption, thin
@@ -23,7 +23,6 @@ RMSE_PLACES = 4
 #: Points look like stripes when each prediction is shared by this many, on average.
 ROWS_IN_A_STRIPE = 50
 SCORE_NAMES = {"r2": "R²", "adj_r2": "Adjusted R²", "rmse": "Holdout RMSE"}
-ROWS_AS_CASES = "Adjusted R² counts every row as a separate case, and this split does not."
 
 
 def coefficients(words: Words, analysis: pd.DataFrame, terms: Sequence[str], values: pd.Series) -> None:

@@ -5,12 +5,7 @@ import math
 import pandas as pd
 
 from r2rmse.report.prose import table
-from r2rmse.report.text import fixed
-
-
-def _short(value: float) -> str:
-    """A number as one would write it by hand."""
-    return fixed(value, 4).rstrip("0").rstrip(".")
+from r2rmse.report.text import trimmed
 
 
 def _working(y: pd.Series, residuals: pd.Series, k: int, truth: float, prediction: float) -> dict[str, str]:
@@ -18,16 +13,16 @@ def _working(y: pd.Series, residuals: pd.Series, k: int, truth: float, predictio
     n = len(y)
     deviations = y - y.mean()
     ss_res, ss_tot = (residuals**2).sum(), (deviations**2).sum()
-    res, tot = _short(ss_res), _short(ss_tot)
+    res, tot = trimmed(ss_res), trimmed(ss_tot)
     adjusted = 1 - (ss_res / (n - k - 1)) / (ss_tot / (n - 1))
     return {
-        "SS_tot": f"{' + '.join(map(_short, deviations**2))} = {tot}",
-        "SS_res": f"{' + '.join(map(_short, residuals**2))} = {res}",
-        "Training RMSE": f"√({res}/{n}) = {_short(math.sqrt(ss_res / n))}",
-        "R²": f"1 − {res}/{tot} = {_short(1 - ss_res / ss_tot)}",
+        "SS_tot": f"{' + '.join(map(trimmed, deviations**2))} = {tot}",
+        "SS_res": f"{' + '.join(map(trimmed, residuals**2))} = {res}",
+        "Training RMSE": f"√({res}/{n}) = {trimmed(math.sqrt(ss_res / n))}",
+        "R²": f"1 − {res}/{tot} = {trimmed(1 - ss_res / ss_tot)}",
         "n − k − 1": f"{n} − {k} − 1 = {n - k - 1}",
-        "Adjusted R²": f"1 − ({res}/{n - k - 1})/({tot}/{n - 1}) = {_short(adjusted)}",
-        "Holdout error": f"{_short(truth)} − {_short(prediction)} = {_short(truth - prediction)}",
+        "Adjusted R²": f"1 − ({res}/{n - k - 1})/({tot}/{n - 1}) = {trimmed(adjusted)}",
+        "Holdout error": f"{trimmed(truth)} − {trimmed(prediction)} = {trimmed(truth - prediction)}",
     }
 
 

@@ -145,8 +145,7 @@ def draw_seeds(seeds: pd.DataFrame, result: Showdown) -> None:
         return
     kinds = {False: "Different leaders", True: "Same leader"}
     drawn = pd.DataFrame({"gap": 100 * seeds.gap.clip(upper=1), "finalists": seeds.same_leader.map(kinds)})
-    has_one_leader = result.tie_rule or len(set(result.model_ids)) == 1
-    this_run = pd.DataFrame({"gap": [100 * min(result.gap, 1)], "finalists": [kinds[has_one_leader]]})
+    this_run = pd.DataFrame({"gap": [100 * min(result.gap, 1)], "finalists": [kinds[result.same_leader]]})
     width = max(1, drawn.gap.abs().max()) / 25
     edges = np.arange(drawn.gap.min() // width - 1, drawn.gap.max() // width + 2)
     plot = (

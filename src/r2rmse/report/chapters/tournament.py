@@ -7,7 +7,7 @@ from r2rmse.analysis.study import Study
 from r2rmse.analysis.tournament import LEVEL
 from r2rmse.models.stepwise import LONGEST_PATH
 from r2rmse.report.asides import aside
-from r2rmse.report.digits import places_apart
+from r2rmse.report.digits import as_given, places_apart
 from r2rmse.report.exercises import solved
 from r2rmse.report.figures import Caption
 from r2rmse.report.prose import say, table
@@ -108,12 +108,10 @@ def _outcome(standing: pd.DataFrame, gap: pd.Series, margin: float) -> str:
     if standing.test_rmse[K_FOLD] <= LEVEL * standing.test_rmse.max():
         return "only k-fold predicts exactly"
     share = abs(gap["mean"]) / standing.test_rmse[K_FOLD]
-    places = max(1, decimals(100 * share, 1))
-    while places < 6 and percent(share, places) == percent(margin, places):
-        places += 1
+    places = places_apart([100 * share, 100 * margin], max(1, decimals(100 * share, 1)))
     said = f"adjusted R²'s error is {percent(share, places)} {'higher' if gap['mean'] > 0 else 'lower'}"
     if share < margin:
-        said += f", which is less than the {100 * margin:g}% that would matter"
+        said += f", which is less than the {as_given(margin)} that would matter"
     return said
 
 
