@@ -6,9 +6,10 @@ import numpy as np
 import pytest
 from oracles import greedy, lstsq_errors
 
-from r2rmse.models.designs import Design, Stack
+from r2rmse.models.designs import Design
 from r2rmse.models.family import refit_in_each_split, score
 from r2rmse.models.given import Given
+from r2rmse.models.stack import Stack
 from r2rmse.models.stepwise import Stepwise
 from r2rmse.stats import rules
 from r2rmse.stats.scores import InSample

@@ -9,8 +9,8 @@ import numpy as np
 from r2rmse.errors import InputError, option
 from r2rmse.kernels.arrays import Array, is_constant, safe_unit
 from r2rmse.kernels.resamples import Resamples
-from r2rmse.models.designs import Stack
 from r2rmse.models.family import score
+from r2rmse.models.stack import Stack
 from r2rmse.models.stepwise import Stepwise, path_length
 from r2rmse.stats import rules
 from r2rmse.stats.metrics import ratio

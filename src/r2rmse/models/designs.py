@@ -1,4 +1,4 @@
-"""What families are fitted to: one table as numbers, or a stack of tables of one shape."""
+"""What families are fitted to: one table as numbers."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
@@ -6,14 +6,13 @@ from functools import cached_property
 
 import numpy as np
 
-from r2rmse.kernels import exact, paths
-from r2rmse.kernels.arrays import PAD, Array, safe_unit
-from r2rmse.kernels.forward import Path
+from r2rmse.kernels import exact
+from r2rmse.kernels.arrays import Array, safe_unit
 from r2rmse.kernels.trust import keeps_digits
 from r2rmse.stats.metrics import ratio
 
 
-def _partners(features: int, flags: Mapping[int, int]) -> Array | None:
+def partners_of(features: int, flags: Mapping[int, int]) -> Array | None:
     """For the intercept, each feature and the target, the column that must enter with it."""
     if not flags:
         return None
@@ -70,7 +69,7 @@ class Design:
     @property
     def partners(self) -> Array | None:
         """The same for forward selection."""
-        return _partners(self.features, self.flags)
+        return partners_of(self.features, self.flags)
 
     @cached_property
     def triangle(self) -> exact.Triangle:
@@ -97,39 +96,3 @@ class Design:
     def variance(self) -> float:
         """The error variance of that model."""
         return float(ratio(self.full.sse[0], self.n - self.full.rank[0]))
-
-
-class Stack:
-    """Many tables that are fitted at once, from an array of (tables, rows, columns) with the target last."""
-
-    unit = 1.0
-
-    def __init__(self, tables: Array, flags: Mapping[int, int] = {}) -> None:
-        count, self.n, columns = tables.shape
-        self.features = columns - 1
-        self.centre = np.zeros((count, columns + 1))
-        self.centre[:, 1:] = np.median(tables[:, :9], axis=1)  # a data value, so a constant becomes 0
-        rows = np.empty((count, self.n, columns + 1))
-        rows[:, :, 0] = 1
-        np.subtract(tables, self.centre[:, None, 1:], out=rows[:, :, 1:])
-        self.samples = paths.Samples(rows, np.abs(self.centre) * self.n**0.5, _partners(self.features, flags))
-        self.gram = self.samples.products()
-
-    @cached_property
-    def full(self) -> Path:
-        """The columns taken in order, so that the last model has them all."""
-        return paths.whole_paths(self.samples, self.gram, self.features, select=False)
-
-    @property
-    def sst(self) -> Array:
-        """Each target's total sum of squares."""
-        return self.n * self.samples.rows[:, :, -1].var(axis=1, keepdims=True)
-
-    @property
-    def variance(self) -> Array:
-        """The error variance of each table's model with every column."""
-        residuals = self.samples.rows @ self.full.weights[:, -1, :, None]
-        sse = np.sum(residuals**2, axis=1)
-        sse[self.full.exact] = 0
-        terms = (self.full.order != PAD).sum(axis=1, keepdims=True)
-        return ratio(sse, self.n - 1 - terms)

@@ -8,7 +8,8 @@ import numpy as np
 
 from r2rmse.kernels.arrays import Array, filled_out, joined
 from r2rmse.kernels.resamples import Resamples
-from r2rmse.models.designs import Design, Stack
+from r2rmse.models.designs import Design
+from r2rmse.models.stack import Stack
 from r2rmse.stats.scores import InSample, Scores
 
 

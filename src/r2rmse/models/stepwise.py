@@ -9,7 +9,7 @@ from r2rmse.kernels import paths
 from r2rmse.kernels.arrays import PAD, Array
 from r2rmse.kernels.forward import Path
 from r2rmse.kernels.resamples import Resamples
-from r2rmse.models.designs import Stack
+from r2rmse.models.stack import Stack
 from r2rmse.stats.scores import InSample
 
 LONGEST_PATH = 40
