@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from r2rmse.analysis.every_formula import best_subsets
+    from r2rmse.analysis.penalties import penalty_path
     from r2rmse.api import compare
     from r2rmse.data.encoding import encode, factor_groups
     from r2rmse.data.sources import load
@@ -27,6 +28,7 @@ __all__ = [
     "fit",
     "load",
     "load_model",
+    "penalty_path",
     "repeated_folds",
 ]
 
@@ -43,6 +45,7 @@ _HOMES = {
     "fit": "models.fitted",
     "load": "data.sources",
     "load_model": "models.saved",
+    "penalty_path": "analysis.penalties",
     "repeated_folds": "stats.folds",
 }
 

@@ -22,6 +22,7 @@ BOUNDED_FEATURES = 40
 NESTED_SEARCHES = 20_000
 FORWARD_FOLDS = 2_000
 SWEEP_POINTS = 10_000
+PENALTIES = 10_000
 
 
 def require_within(count: int, limit: int, what: str, remedy: str) -> None:

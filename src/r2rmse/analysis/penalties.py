@@ -1,0 +1,169 @@
+"""Ridge regression or the lasso along a range of penalties, each scored by cross-validation."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+from numpy.typing import ArrayLike
+
+from r2rmse import limits
+from r2rmse.errors import InputError, require_known
+from r2rmse.kernels.arrays import Array, require_varying, slices
+from r2rmse.kernels.homotopy import lasso_path
+from r2rmse.kernels.resamples import Resamples
+from r2rmse.kernels.trust import LEAST_ROUNDING
+from r2rmse.models import lasso, ridge
+from r2rmse.models.moments import BLOCK_CELLS, Moments, Standard, Sums
+from r2rmse.stats.folds import as_resamples
+from r2rmse.stats.frames import matrix
+from r2rmse.threads import one_thread, side_by_side
+
+#: How many penalties a path has, unless they are given.
+DEFAULT_COUNT = 100
+#: From so many cells on, the repeats are worked side by side.
+LARGE = 200_000
+
+type Solver = Callable[[Moments], Array]
+
+
+@dataclass(frozen=True, repr=False)
+class PenaltyPath:
+    """Each of these has a row for each penalty, from the largest down. The models are fitted to all the rows."""
+
+    scores: pd.DataFrame  #: ``size``, the number of slopes that are not zero, and the pooled ``cv_rmse``
+    intercepts: pd.Series
+    slopes: pd.DataFrame  #: in the columns' own units
+
+    @property
+    def best(self) -> float:
+        """The penalty with the least holdout error."""
+        return float(self.scores.cv_rmse.idxmin())
+
+    def __repr__(self) -> str:
+        return f"PenaltyPath({len(self.scores)} penalties, best={self.best:.4g})"
+
+
+def _checked(penalties: ArrayLike, family: str) -> Array:
+    """A caller's penalties, each once and from the largest down."""
+    given = np.atleast_1d(penalties)
+    if given.ndim != 1 or given.dtype.kind not in "fiu" or not given.size or not np.all((given > 0) & (given < np.inf)):
+        raise InputError("penalties must be one or more positive numbers. For no penalty, use cross_validate.")
+    if family == "ridge" and given.min() < ridge.PENALTIES[-1]:
+        raise InputError(
+            f"A ridge penalty below {ridge.PENALTIES[-1]:g} is lost in rounding. For no penalty, use cross_validate."
+        )
+    limits.require_within(len(given), limits.PENALTIES, "penalties", "Give fewer.")
+    return np.unique(given.astype(float))[::-1]
+
+
+def _default_penalties(whole: Moments, family: str, unit: float) -> Array:
+    """The range that `compare` tries, in finer steps."""
+    if family == "ridge":
+        return np.geomspace(ridge.PENALTIES[0], ridge.PENALTIES[-1], DEFAULT_COUNT)
+    strongest = np.abs(whole.with_targets).max() or 1
+    keeps_nothing = strongest * whole.sd[-1] * unit * (1 + LEAST_ROUNDING)
+    return keeps_nothing * np.geomspace(1, lasso.SHARES[-1], DEFAULT_COUNT)
+
+
+def _solver(family: str, penalties: Array, unit: float) -> Solver:
+    """What gives a training set's slopes by (penalty, feature), for a target that is counted in ``unit``."""
+
+    def slopes_of(moments: Moments) -> Array:
+        target_sd = moments.sd[-1]
+        if not target_sd:
+            return np.zeros((len(penalties), moments.features))
+        if family == "ridge":
+            (standardised,) = ridge.ridge_slopes(moments.among_features, moments.with_targets, penalties)
+        else:
+            standardised, _ = lasso_path(moments.among_features, moments.with_targets[0], penalties / unit / target_sd)
+        return standardised * (moments.length[-1] / moments.length[:-1])
+
+    return slopes_of
+
+
+def _intercepts(moments: Moments, slopes: Array) -> Array:
+    return moments.mean[-1] - slopes @ moments.mean[:-1]
+
+
+def _holdout_sse(values: Array, one_repeat: Resamples, slopes_of: Solver) -> Array:
+    """Each penalty's squared errors, summed over the folds of one repeat."""
+    sums, parts = Sums(values[:-1], values[-1:], one_repeat.labels[0]), []
+    for fold in range(1, one_repeat.folds + 1):
+        moments = sums.moments(one_repeat.training_blocks(fold))
+        slopes = slopes_of(moments)
+        weights = np.column_stack([-slopes, np.ones(len(slopes))])
+        held = np.flatnonzero(one_repeat.assessment(1, fold))
+        for part in slices(len(held), max(1, BLOCK_CELLS // max(weights.shape))):
+            errors = weights @ (values.take(held[part], axis=1) - moments.mean[:, None])
+            parts.append(np.einsum("pn,pn->p", errors, errors))
+    return np.sum(parts, axis=0)
+
+
+def _require_feasible(features: int, resamples: Resamples) -> None:
+    if not features:
+        raise InputError("The design has no column besides the target, so there is nothing to shrink.")
+    limits.require_within(features, limits.FEATURES, "features", "Leave some columns out.")
+    limits.require_within(len(resamples), limits.NESTED_SEARCHES, "paths (repeats × folds)", "Use fewer of either.")
+    limits.require_within(features**2 * resamples.folds, limits.SEARCH_CELLS, "features² × folds", "Use fewer folds.")
+    if not resamples.held_rows.all():
+        raise InputError("A fold has no rows. Use every label in every repeat.")
+
+
+def penalty_path(
+    design: pd.DataFrame, target: str, family: str, folds: ArrayLike | Resamples, penalties: ArrayLike | None = None
+) -> PenaltyPath:
+    """Cross-validate the lasso or ridge regression at each of many penalties.
+
+    With the features standardised within each training set of n rows, the lasso minimises
+    SSE / 2n + penalty × Σ|slope|, and ridge SSE / n + penalty × Σ slope².
+
+    Parameters
+    ----------
+    design, target
+        Numeric columns with no gaps, as from ``encode``, and the name of the one to predict from all the others.
+    family
+        ``"lasso"`` or ``"ridge"``.
+    folds
+        As for ``cross_validate``.
+    penalties
+        Positive numbers. By default there are 100, over the range that ``compare`` tries.
+
+    Returns
+    -------
+    A ``PenaltyPath`` with ``scores``, ``intercepts`` and ``slopes`` by penalty, and the ``best`` penalty. Its score
+    chose it, and so is optimistic.
+
+    Examples
+    --------
+    >>> design = pd.DataFrame({"x": [1, 2, 3, 4, 5, 6], "z": [0, 1, 1, 0, 1, 0], "y": [1, 3, 2, 5, 4, 6]})
+    >>> path = penalty_path(design, "y", "lasso", [[1, 2, 3, 1, 2, 3]], penalties=[2, 0.5, 0.01])
+    >>> path.scores["size"].tolist()
+    [0, 1, 2]
+    """
+    require_known("family", [family], ["lasso", "ridge"])
+    features = [name for name in design.columns if name != target]
+    resamples = as_resamples(folds, len(design))
+    _require_feasible(len(features), resamples)
+    values = matrix(design, [*features, target])
+    require_varying(values[-1], target)
+
+    standard = Standard.of(values)
+    values, unit = standard.place(values), standard.unit[-1]
+    with one_thread():
+        whole = Sums(values[:-1], values[-1:], np.zeros(len(design), int)).moments({0})
+        tried = _default_penalties(whole, family, unit) if penalties is None else _checked(penalties, family)
+        slopes_of = _solver(family, tried, unit)
+        repeats = [resamples.of_repeats(one) for one in slices(resamples.repeats, 1)]
+        sse = sum(side_by_side(lambda one: _holdout_sse(values, one, slopes_of), repeats, values.size >= LARGE))
+        placed_slopes = slopes_of(whole)
+
+    slopes = placed_slopes * (unit / standard.unit[:-1])
+    at_centre = standard.centre[-1] + unit * _intercepts(whole, placed_slopes)
+    cv_rmse = np.sqrt(sse / resamples.held_rows.sum()) * unit
+    index = pd.Index(tried, name="penalty")
+    return PenaltyPath(
+        scores=pd.DataFrame({"size": np.count_nonzero(slopes, axis=1), "cv_rmse": cv_rmse}, index),
+        intercepts=pd.Series(at_centre - slopes @ standard.centre[:-1], index),
+        slopes=pd.DataFrame(slopes, index, features),
+    )
