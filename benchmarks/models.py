@@ -13,8 +13,9 @@ from sklearn.linear_model import LassoCV, enet_path, lars_path_gram
 from sklearn.preprocessing import scale
 
 import r2rmse
+from benchmarks.inputs import synthetic
 from benchmarks.targets import Row, against
-from benchmarks.timing import command, duration, race, synthetic
+from benchmarks.timing import command, duration, race
 from r2rmse.kernels.homotopy import lasso_path
 from r2rmse.models.lasso import SHARES
 

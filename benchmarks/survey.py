@@ -11,8 +11,9 @@ import pyreadstat
 import rdata
 
 import r2rmse
+from benchmarks.inputs import synthetic
 from benchmarks.targets import Row
-from benchmarks.timing import best, command, duration, peak_bytes, race, synthetic
+from benchmarks.timing import best, command, duration, peak_bytes, race
 from r2rmse.analysis.tournament import tournament
 from r2rmse.locations import SOURCES
 from r2rmse.stats.folds import random_formulas, stream

@@ -10,7 +10,8 @@ import pandas as pd
 
 import r2rmse
 from benchmarks import peers
-from benchmarks.timing import best, command, duration, peak_bytes, race, synthetic
+from benchmarks.inputs import synthetic
+from benchmarks.timing import best, command, duration, peak_bytes, race
 from r2rmse.analysis.every_formula import count_formulas
 from r2rmse.kernels.arrays import Array
 from r2rmse.stats.folds import random_formulas, stream

@@ -1,4 +1,4 @@
-"""Clocks, memory gauges and made-up tables."""
+"""Clocks and memory gauges."""
 
 import subprocess
 import sys
@@ -9,7 +9,6 @@ from contextlib import suppress
 from typing import Any
 
 import numpy as np
-import pandas as pd
 import psutil
 
 
@@ -54,17 +53,6 @@ def command(*arguments: object, module: str = "r2rmse") -> int:
                 return peak
             with suppress(psutil.Error):
                 peak = max(peak, *(each.memory_info().rss for each in [process, *process.children(recursive=True)]))
-
-
-def synthetic(rows: int, features: int, factors: int = 0) -> pd.DataFrame:
-    """Correlated predictors of fading strength, some five-level factors, and a target y."""
-    rng = np.random.default_rng(rows + features)
-    x = rng.standard_normal((features, rows))
-    x[1:] += 0.5 * x[:-1]
-    table = pd.DataFrame(x.T, columns=[f"x{i}" for i in range(features)])
-    for i in range(factors):
-        table[f"g{i}"] = rng.choice(list("abcde"), rows)
-    return table.assign(y=1 / np.arange(1, features + 1) @ x + 2 * rng.standard_normal(rows))
 
 
 def duration(seconds: float) -> str:
