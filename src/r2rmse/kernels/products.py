@@ -4,9 +4,8 @@ import math
 
 import numpy as np
 
-from r2rmse.errors import InputError
 from r2rmse.kernels.arrays import Array, is_constant, slices
-from r2rmse.kernels.resamples import Resamples
+from r2rmse.kernels.resamples import Resamples, require_rows
 
 BLOCK_CELLS = 2**19
 #: Rows that a gathered group should hold, to outweigh the cost of handling it.
@@ -68,11 +67,7 @@ class Products:
         with np.errstate(all="ignore"):
             sums = method(left, right, folds, labels).reshape(-1, len(left))
             sums = np.multiply(sums.T, self._scale[left, right, None], order="C")
-        if not sums[0].all():
-            repeat, label = divmod(int(np.argmin(sums[0])), v)
-            raise InputError(
-                f"Fold {labels[label]} has no rows in repeat {repeat + 1}. Use every label in every repeat."
-            )
+        require_rows(sums[0].reshape(-1, v), labels)
         return sums
 
     def _by_membership(self, left: Array, right: Array, folds: Array, labels: Array) -> Array:

@@ -6,6 +6,7 @@ from functools import cached_property
 
 import numpy as np
 
+from r2rmse.errors import InputError
 from r2rmse.kernels.arrays import Array
 
 
@@ -86,3 +87,10 @@ class Resamples:
     def holdout_ratio(self) -> float:
         """Rows held out for each row trained on: 1 / (folds - 1), if every fold trains on all the others."""
         return float(self.held_rows.sum() / self.training_rows.sum())
+
+
+def require_rows(counts: Array, labels: Array) -> None:
+    """Refuse a fold without rows. ``counts`` is by (repeat, fold), for the folds whose numbers are ``labels``."""
+    if not counts.all():
+        repeat, place = np.argwhere(counts == 0)[0]
+        raise InputError(f"Fold {labels[place]} has no rows in repeat {repeat + 1}. Use every label in every repeat.")
