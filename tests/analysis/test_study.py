@@ -1,3 +1,5 @@
+import os
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -5,6 +7,7 @@ import statsmodels.formula.api as smf
 from oracles import visits
 
 from r2rmse.analysis.study import Study
+from r2rmse.data.requested import read
 from r2rmse.notebook import open_study
 from r2rmse.parameters import validate
 
@@ -50,3 +53,72 @@ def test_statsmodels_fits_the_formula_that_a_study_spells(names):
     model = smf.ols(study.formula_for(names), data=study.plain_names(study.design)).fit()
     with_ones = np.column_stack([np.ones(700), study.design[names]])
     assert model.params.to_numpy() == pytest.approx(np.linalg.lstsq(with_ones, study.design["the target"])[0], abs=1e-9)
+
+
+@pytest.fixture
+def values(tmp_path):
+    rng = np.random.default_rng(0)
+    table = pd.DataFrame(rng.integers(10, 99, (60, 3)) + 0.5, columns=["x", "z", "y"])
+    table.assign(g=list("abc") * 20).to_csv(tmp_path / "t.csv", index=False)
+    return {"data": tmp_path / "t.csv", "target": "y", "repeats": 3, "folds": 4}
+
+
+def unshared(values, standardize=True):
+    parameters = validate(values)
+    return Study(parameters, read(parameters), standardize)
+
+
+def assert_same(study, other):
+    for name in ("source", "design", "train", "test", "scores"):
+        pd.testing.assert_frame_equal(getattr(study, name), getattr(other, name), check_exact=True)
+    assert study.prepared.table.equals(other.prepared.table) and study.formulas == other.formulas
+    assert np.array_equal(study.resamples.labels, other.resamples.labels)
+
+
+def test_a_table_is_read_encoded_and_dealt_once(values):
+    first, second = open_study(values, standardize=False), open_study(values | {"top": 3}, standardize=False)
+    assert np.shares_memory(first.design.x.to_numpy(), second.source.x.to_numpy())
+    assert np.shares_memory(first.resamples.labels, second.deal(2).labels)
+    assert np.shares_memory(first.scores.rmse.to_numpy(), second.scores.rmse.to_numpy())
+
+
+@pytest.mark.parametrize("standardize", [True, False])
+def test_what_is_done_to_a_study_does_not_reach_the_next(values, standardize):
+    values["formula"] = ["x + g", "z"]
+    study = open_study(values, standardize)
+    frames = [study.scores, study.train, study.design, study.source, study.as_read.table, study.as_read.design]
+    for frame in frames:
+        frame.iloc[:, 0] = -1
+        del frame[frame.columns[1]]
+    study.formulas[0].clear()
+    study.prepared.kept[:] = False
+    with pytest.raises(ValueError, match="read-only"):
+        study.resamples.labels[0] = 1
+    assert_same(open_study(values, standardize), unshared(values, standardize))
+
+
+@pytest.mark.parametrize(
+    "changes",
+    [
+        {"seed": 7},
+        {"repeats": 2},
+        {"repeats": 5},
+        {"folds": 3},
+        {"train_share": 0.8},
+        {"target": "x"},
+        {"missing": "a"},
+    ],
+    ids=str,
+)
+def test_a_changed_parameter_gives_nothing_stale(values, changes):
+    for each in (values, values | changes, values):
+        for standardize in (True, False):
+            assert_same(open_study(each, standardize), unshared(each, standardize))
+
+
+def test_an_edit_is_seen_although_the_file_keeps_its_size_and_time(values):
+    file, before = values["data"], open_study(values)
+    stat = file.stat()
+    file.write_bytes(file.read_bytes().replace(b".5", b".7", 1))
+    os.utime(file, ns=(stat.st_atime_ns, stat.st_mtime_ns))
+    assert open_study(values).source.x[0] == pytest.approx(before.source.x[0] + 0.2)

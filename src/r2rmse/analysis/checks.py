@@ -3,11 +3,12 @@
 import numpy as np
 
 from r2rmse import limits
+from r2rmse.analysis.opening import opened
 from r2rmse.analysis.splitting import folds_for
 from r2rmse.analysis.study import Study
 from r2rmse.analysis.subgroups import subgroup_columns
 from r2rmse.data.encoding import too_few_rows
-from r2rmse.data.requested import read, target_of
+from r2rmse.data.requested import target_of
 from r2rmse.errors import InputError, option, require_known
 from r2rmse.kernels.arrays import is_constant
 from r2rmse.models.fitted import fit
@@ -40,7 +41,7 @@ def _require_units(study: Study) -> None:
 
 
 def _require_rows(study: Study) -> None:
-    n, needed = len(study.design), FEWEST_TRAINING_ROWS + FEWEST_TEST_ROWS
+    n, needed = len(study.prepared.design), FEWEST_TRAINING_ROWS + FEWEST_TEST_ROWS
     if n < needed:
         raise too_few_rows(n, needed, study.recipe.columns)
     _require_units(study)
@@ -75,8 +76,8 @@ def checked(study: Study) -> Study:
     require_fits(1, p.repeats, p.folds)
     require_pairable(len(p.formula), p.folds)
     _require_events(study)
-    predictors = study.train[study.features]
-    if not (predictors.max() > predictors.min()).any():
+    predictors = (study.prepared.design[name][study.in_train] for name in study.features)
+    if not any(x.max() > x.min() for x in predictors):
         raise InputError(f"No predictor varies in the training rows. Add one, or change {option('seed')}.")
     if max(map(len, study.recipe.formulas), default=0) > study.fewest_rows - 2:
         raise InputError("A formula has more terms than the training folds have rows to fit. Shorten it.")
@@ -98,14 +99,14 @@ def with_possible_folds(study: Study) -> Study:
 def checked_study(parameters: Parameters, standardize: bool = True) -> Study:
     """Read the table that the parameters name, and check the study of it."""
     target_of(parameters)
-    return checked(with_possible_folds(Study(parameters, read(parameters), standardize)))
+    return checked(with_possible_folds(opened(parameters, standardize)))
 
 
 def _require_something_to_show(study: Study) -> None:
     """Refuse a closely examined split whose analysis rows all have the same target, since it has no R²."""
     repeat, fold = study.shown_split
     in_analysis = study.deal(repeat).analysis(repeat, fold)
-    y = study.train[study.target][in_analysis]
+    y = study.prepared.design[study.target][study.in_train][in_analysis]
     if is_constant(y.min(), y.max()):
         raise InputError(
             f"The target {study.target!r} does not vary in the analysis rows of repeat {repeat}, fold {fold}, which "
@@ -123,7 +124,7 @@ def require_feasible(study: Study) -> None:
     limits.require_within(cells, limits.SEARCH_CELLS, "features² × folds", "Use fewer folds.")
     _require_something_to_show(study)
     full = fit(study.prepared.design, study.target, study.features)
-    if full.sse == 0 and 2 * full.rank < len(study.design):
+    if full.sse == 0 and 2 * full.rank < len(study.prepared.design):
         raise InputError(
             f"The predictors give {study.target!r} exactly, so every error in the book would be rounding. "
             f"`r2rmse compare` shows which of them do; leave one out with {option('exclude')}."

@@ -1,7 +1,8 @@
 """The R chapter's experiment on one table: its test set, folds, formulas and scores."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from copy import deepcopy
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from itertools import batched
 from typing import Any
@@ -10,6 +11,7 @@ import numpy as np
 import pandas as pd
 
 from r2rmse.analysis.recommendation import MOST_FOLDS
+from r2rmse.analysis.shelf import Shelf
 from r2rmse.analysis.splitting import Split, require_folds, split_table
 from r2rmse.data import rescaling
 from r2rmse.data.encoding import Prepared
@@ -29,6 +31,8 @@ from r2rmse.stats.splits.scheme import Scheme
 LARGEST_RANDOM_FORMULA = 12
 #: statsmodels reads a sum by recursion, and runs out of stack on a long one unless it comes in brackets.
 LONGEST_SUM = 50
+#: Past so many labels, whoever wants one split does not wait for the later repeats to be dealt.
+QUICK_DEAL = 10_000_000
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -38,22 +42,25 @@ class Study:
     parameters: Parameters
     source: pd.DataFrame  #: the table as it was read
     standardize: bool = True
+    shelf: Shelf = field(default_factory=Shelf)  #: shared by studies that encode one table in one way
 
     def vary(self, **changes: Any) -> Study:
         """The same table under other parameters. It is encoded again only if one of them bears on that."""
         if reading := set(changes) & set(READING):
             raise InputError(f"{min(reading)} decides how the table is read. Open a new study to change it.")
-        other = Study(self.parameters.changed(**changes), self.source, self.standardize)
-        if set(changes).isdisjoint(PREPARING):
-            already_made = vars(self).keys() & {"_taken_in", "prepared", "design"}
-            vars(other).update({name: vars(self)[name] for name in already_made})
+        parameters = self.parameters.changed(**changes)
+        if not set(changes).isdisjoint(PREPARING):
+            return Study(parameters, self.source, self.standardize)
+        other = Study(parameters, self.source, self.standardize, self.shelf)
+        already_made = vars(self).keys() & {"_taken_in", "prepared", "design"}
+        vars(other).update({name: vars(self)[name] for name in already_made})
         return other
 
     def for_compare(self) -> tuple[pd.DataFrame, dict[str, Any]]:
         """The design's rows before they were encoded, and the options with which `compare` treats them alike."""
         p, prepared = self.parameters, self.prepared
-        table = prepared.table.copy()  # in one piece, since pandas warns on adding to a hundred separate columns
-        table = table.assign(**self.split.stand_in(prepared))
+        stand_in = pd.DataFrame(self.split.stand_in(prepared), prepared.table.index)
+        table = pd.concat([prepared.table, stand_in], axis=1)
         options = {
             "include": self.recipe.predictors,
             "missing": p.missing,
@@ -65,15 +72,21 @@ class Study:
         }
         return table[prepared.kept], options | self.split.settings
 
-    @cached_property
-    def _taken_in(self) -> tuple[Prepared, Split]:
-        taken_in = split_table(self.parameters, self.source, codes=True)
+    def _take_in(self) -> tuple[Prepared, Split]:
+        prepared, split = split_table(self.parameters, self.source, codes=True)
         if any(scale_of(text) != "own" for text in self.parameters.formula):
             raise InputError(
                 "The chapters set adjusted R² beside RMSE, and adjusted R² cannot judge a formula for the log or the "
                 "root of the target. Use `r2rmse compare`, or make that a column and name it as the target."
             )
-        return taken_in
+        return replace(prepared, table=prepared.sharing(prepared.table)), split
+
+    @cached_property
+    def _taken_in(self) -> tuple[Prepared, Split]:
+        """This study's own copy. That of a frame costs nothing until it is altered."""
+        prepared, split = self.shelf.get("intake", None, self._take_in)
+        frames = {id(frame): frame.copy(deep=False) for frame in (prepared.table, prepared.design)}
+        return deepcopy((prepared, split), memo=frames)
 
     @property
     def as_read(self) -> Prepared:
@@ -88,7 +101,8 @@ class Study:
     @cached_property
     def powers(self) -> dict[str, int]:
         """The power of ten in which each column of extreme size is counted."""
-        return rescaling.exponents(self.as_read.design) | rescaling.exponents(self.as_read.table)
+        design, table = self.as_read.design, self.as_read.table
+        return dict(self.shelf.get("powers", None, lambda: rescaling.exponents(design) | rescaling.exponents(table)))
 
     @cached_property
     def prepared(self) -> Prepared:
@@ -127,15 +141,19 @@ class Study:
         """True for the design's training rows."""
         return self.split.scheme.in_training(self.parameters.train_share, self.parameters.seed)
 
+    def _design_of(self, wanted: Array) -> pd.DataFrame:
+        """Some rows of the design, without the memory that standardising them all would take."""
+        return self.prepared.standardized(wanted) if self.standardize else self.design[wanted]
+
     @cached_property
     def train(self) -> pd.DataFrame:
         """The training rows."""
-        return self.design[self.in_train]
+        return self._design_of(self.in_train)
 
     @cached_property
     def test(self) -> pd.DataFrame:
         """The test rows."""
-        return self.design[~self.in_train]
+        return self._design_of(~self.in_train)
 
     @cached_property
     def train_scheme(self) -> Scheme:
@@ -147,15 +165,32 @@ class Study:
         """What an interval counts in the test set: its rows, its groups, or stretches of its time."""
         return self.split.scheme.take(np.flatnonzero(~self.in_train)).clusters
 
+    @property
+    def _dealing(self) -> tuple[int, float, int]:
+        """The parameters that decide the folds."""
+        return self.parameters.seed, self.parameters.train_share, self.parameters.folds
+
+    def _dealt_already(self, repeats: int) -> Resamples | None:
+        dealt = self.shelf.find("folds", self._dealing)
+        return dealt.first(repeats) if dealt is not None and repeats <= dealt.repeats else None
+
     def deal(self, repeats: int) -> Resamples:
         """The folds of the training rows in the first few repeats."""
+        if dealt := self._dealt_already(repeats):
+            return dealt
         require_folds(self.split, self.train_scheme, self.parameters.folds, " in the training set")
-        return self.train_scheme.resamples(self.parameters.folds, repeats, stream(self.parameters.seed, "folds"))
+        dealt = self.train_scheme.resamples(self.parameters.folds, repeats, stream(self.parameters.seed, "folds"))
+        dealt.labels.flags.writeable = False
+        return dealt
 
-    @cached_property
+    @property
     def resamples(self) -> Resamples:
-        """The folds of every repeat."""
-        return self.deal(self.parameters.repeats)
+        """The folds of every repeat. On a long table they are as large as the design, so one deal is kept at most."""
+        repeats = self.parameters.repeats
+        if dealt := self._dealt_already(repeats):
+            return dealt
+        self.shelf.clear("folds")
+        return self.shelf.get("folds", self._dealing, lambda: self.deal(repeats))
 
     @property
     def shown_split(self) -> tuple[int, int]:
@@ -165,7 +200,9 @@ class Study:
 
     def parts(self, repeat: int, fold: int) -> tuple[pd.DataFrame, pd.DataFrame]:
         """One split's analysis rows and its assessment rows."""
-        return self.train[self.resamples.analysis(repeat, fold)], self.train[self.resamples.assessment(repeat, fold)]
+        is_quick = len(self.train) * self.parameters.repeats <= QUICK_DEAL
+        dealt = self.resamples if is_quick else self.deal(repeat)
+        return self.train[dealt.analysis(repeat, fold)], self.train[dealt.assessment(repeat, fold)]
 
     @cached_property
     def fewest_rows(self) -> int:
@@ -197,7 +234,7 @@ class Study:
 
     @cached_property
     def _plain(self) -> dict[str, str]:
-        return plain_names(self.design.columns)
+        return plain_names(self.prepared.design.columns)
 
     def plain_names(self, rows: pd.DataFrame) -> pd.DataFrame:
         """Rows of the design, with column names that a statsmodels formula can hold."""
@@ -214,4 +251,8 @@ class Study:
     @cached_property
     def scores(self) -> pd.DataFrame:
         """The R chapter's fits: formula k on fold k of every repeat."""
-        return cross_validate(self.train, self.target, self.formulas, self.resamples, pairing="by_fold")
+
+        def score() -> pd.DataFrame:
+            return cross_validate(self.train, self.target, self.formulas, self.resamples, pairing="by_fold")
+
+        return self.shelf.table("scores", (self._dealing, self.parameters.repeats, self.standardize), score)

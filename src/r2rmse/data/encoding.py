@@ -1,7 +1,9 @@
 """From a table to a design of numbers and dummies, and to the recipe that made it."""
 
+import math
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 import pandas as pd
@@ -42,15 +44,47 @@ class Prepared:
         """The design's rows before they were filled and encoded."""
         return self.table if len(self.table) == len(self.design) else self.table[self.kept]
 
-    def standardized(self) -> pd.DataFrame:
-        """The design with every column but the dummies centred and divided by its standard deviation."""
-        numbers = self.design.drop(columns=[name for name, each in self.recipe.features.items() if each.is_dummy])
-        _, exponents = np.frexp(np.maximum(numbers.max(), -numbers.min()))
-        for name, exponent in exponents[exponents.abs() > ORDINARY_EXPONENT].items():
-            numbers[name] = np.ldexp(numbers[name], -exponent)  # a power of two changes no digit
-        design = self.design.copy(deep=False)
-        design[numbers.columns] = (numbers - numbers.mean()) / numbers.std().replace(0, 1)
-        return design
+    def sharing(self, table: pd.DataFrame) -> pd.DataFrame:
+        """A table whose columns are views of the design's, wherever the two are the same. That halves their memory."""
+        columns = dict(table.items())
+        for name in table.columns.intersection(self.design.columns):
+            if self.design[name].equals(columns[name]):
+                columns[name] = self.design[name]
+        shared = pd.DataFrame(columns, copy=False)
+        shared.attrs = table.attrs
+        return shared
+
+    @cached_property
+    def _scales(self) -> dict[int, tuple[int, float, float]]:
+        """By the position of each column but the dummies: a power of two, and the mean and deviation in that unit."""
+        dummies = {name for name, each in self.recipe.features.items() if each.is_dummy}
+        scales = {}
+        for place, (name, x) in enumerate(zip(self.design.columns, self.design.to_numpy().T)):
+            if name in dummies:
+                continue
+            _, exponent = math.frexp(max(x.max(), -x.min()))
+            if abs(exponent) > ORDINARY_EXPONENT:
+                x = np.ldexp(x, -exponent)  # a power of two changes no digit
+            else:
+                exponent = 0
+            scales[place] = exponent, x.mean(), x.std(ddof=1) or 1
+        return scales
+
+    def standardized(self, wanted: Array | None = None) -> pd.DataFrame:
+        """The design with every column but the dummies centred and divided by its standard deviation.
+
+        ``wanted`` is True for the rows to return. The means and deviations are still those of all the rows.
+        """
+        rows = np.arange(len(self.design)) if wanted is None else np.flatnonzero(wanted)
+        values = self.design.to_numpy().T.take(rows, axis=1)
+        for place, (exponent, mean, deviation) in self._scales.items():
+            x = values[place]
+            if exponent:
+                np.ldexp(x, -exponent, out=x)
+            x -= mean
+            x /= deviation
+        index = self.design.index if wanted is None else self.design.index[rows]
+        return pd.DataFrame(values.T, index, self.design.columns, copy=False)
 
 
 def too_few_rows(complete: int, needed: int, columns: Mapping[str, Column]) -> InputError:

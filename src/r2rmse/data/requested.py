@@ -2,7 +2,6 @@
 
 from collections.abc import Mapping
 from contextlib import suppress
-from functools import lru_cache
 from typing import Any
 
 import pandas as pd
@@ -38,27 +37,18 @@ def unit_of(parameters: Parameters) -> str | None:
     return parameters.unit or known.get(target_of(parameters), {}).get("unit")
 
 
-@lru_cache(maxsize=1)
-def _load(source: str, version: object, **options: Any) -> pd.DataFrame:
-    table = load(source, **options)
-    return table if table.index.is_unique else table.reset_index(drop=True)
-
-
 def read(parameters: Parameters) -> pd.DataFrame:
-    """The table that the parameters name. A file is read again only if it has changed."""
-    file = parameters.file
-    version = (file.resolve(), file.stat().st_mtime_ns, file.stat().st_size) if file and file.is_file() else None
-    table = _load(
+    """The table that the parameters name."""
+    table = load(
         parameters.data,
-        version,
-        missing=tuple(parameters.missing),
+        missing=parameters.missing,
         decimal=parameters.decimal,
         encoding=parameters.encoding,
         sheet=parameters.sheet,
         delimiter=parameters.delimiter,
-        categorical=tuple(parameters.categorical),
+        categorical=parameters.categorical,
     )
-    return table.copy(deep=False)
+    return table if table.index.is_unique else table.reset_index(drop=True)
 
 
 def named_predictors(parameters: Parameters, table: pd.DataFrame) -> set[str]:

@@ -17,6 +17,7 @@ import nbformat
 from nbformat import NotebookNode
 
 from r2rmse.analysis.checks import checked_study, require_feasible
+from r2rmse.analysis.opening import forget
 from r2rmse.analysis.study import Study
 from r2rmse.data import nhanes
 from r2rmse.data.sources import checksum
@@ -111,6 +112,7 @@ def build(parameters: Parameters, out: Path, jobs: int | None = None) -> Path:
     with staged(out, "build", expected) as stage:
         tell_the_author(study)
         del study  # the kernels need the memory
+        forget()
         (stage / "results").mkdir()
         environment = {RESULTS_VARIABLE: str(stage / "results")}
         fresh = execute(runnable(notebooks), published, jobs, environment, lambda: import_module("jupyter_book.sphinx"))
