@@ -13,7 +13,7 @@ import numpy as np
 from r2rmse.kernels.arrays import Array
 from r2rmse.models.basis import Basis, knots_of
 from r2rmse.models.moments import Moments
-from r2rmse.models.ridge import ridge_slopes
+from r2rmse.models.ridge import ridge_slopes, slopes_and_freedom
 from r2rmse.models.tuned import Path
 
 MOST_BENT = 20
@@ -96,9 +96,7 @@ class Curves:
         n, columns = moments.n, moments.columns
         with_target = moments.correlation[-1, :columns]
         penalties = FIRST_NOISE / n * prior.sum() / prior
-        inverse = np.linalg.inv(moments.correlation[:columns, :columns] + np.diag(penalties))
-        slopes = inverse @ with_target
-        freedom = np.maximum(1 - penalties * inverse.diagonal(), 0)
+        slopes, freedom = slopes_and_freedom(moments.correlation[:columns, :columns], with_target, penalties)
         sse = max(1 - slopes @ with_target - penalties @ slopes**2, SLIGHT)
         noise = sse / max(n - 1 - freedom.sum(), 1)
 
