@@ -27,45 +27,64 @@ class Selected:
     is_trusted: bool  #: whether they kept ten digits
 
 
-class _Terms:
-    """The terms in batches of similar width, so that one array operation weighs a whole batch."""
+class _Left:
+    """What a choice needs to know of the columns, once the chosen terms are projected out of them.
 
-    def __init__(self, terms: list[list[int]]) -> None:
+    That is each one's sum of squares, its product with the target, and its products within its own term. Terms of
+    similar width share a batch, so that one array operation weighs them all.
+    """
+
+    def __init__(self, gram: Array, terms: list[list[int]]) -> None:
+        self.squares, self.with_target = gram.diagonal().copy(), gram[-1].copy()
+        self.firsts = np.array([term[0] for term in terms], int)
         bands = np.array([math.ceil(math.log(len(term), 3)) for term in terms])
-        self.count = len(terms)
-        self.members = [np.flatnonzero(bands == band) for band in np.unique(bands)]
+        self.members = [np.flatnonzero(bands == band) for band in np.unique(bands[bands > 0])]
         self.columns = [padded([terms[each] for each in members]) for members in self.members]
+        self.within = [gram[columns[:, :, None], columns[:, None]] for columns in self.columns]
 
-    def best(self, left: Array, usable: Array, room: int) -> int | None:
-        """The next term, given the cross-products of what is ``left`` and the ``room`` in degrees of freedom."""
-        scale = np.zeros(len(left))
-        scale[usable] = left.diagonal()[usable] ** -0.5
+    def project_out(self, rows: Array) -> None:
+        """Subtract what some more rows of the Cholesky factor explain."""
+        self.squares -= np.einsum("km,km->m", rows, rows)
+        self.with_target -= rows[:, -1] @ rows
+        for columns, within in zip(self.columns, self.within):
+            own = rows.T[columns]
+            within -= own @ own.transpose(0, 2, 1).copy()
+
+    def best(self, usable: Array, room: int) -> int | None:
+        """The next term, given the ``room`` in degrees of freedom."""
+        scale = np.where(usable, self.squares, np.inf) ** -0.5
         scale[PAD] = 0
-        gains, widths = np.empty((2, self.count))
-        for members, columns in zip(self.members, self.columns):
-            scales = scale[columns]
-            with_target = left[-1, columns] * scales
-            among = left[columns[:, :, None], columns[:, None]] * scales[:, :, None] * scales[:, None]
-            diagonal = np.arange(columns.shape[1])
-            among[:, diagonal, diagonal] = 1 + ROUNDING
-            slopes = np.linalg.solve(among, with_target[:, :, None])[:, :, 0]
-            gains[members] = np.einsum("tc,tc->t", slopes, with_target)
-            widths[members] = np.count_nonzero(scales, axis=1)
-        possible = np.flatnonzero((widths > 0) & (widths < room))
+        scaled = self.with_target * scale
+        gains, widths = scaled[self.firsts] ** 2, usable[self.firsts].astype(int)  # right for a term of one column
+        for members, columns, within in zip(self.members, self.columns, self.within):
+            widths[members] = counts = (scale[columns] > 0).sum(axis=1)
+            (still_open,) = counts.nonzero()
+            if len(still_open):
+                own = columns[still_open]
+                gains[members[still_open]] = _explained(within[still_open], scale[own], scaled[own])
+        (possible,) = ((widths > 0) & (widths < room)).nonzero()
         if not len(possible):
             return None
-        variance = np.maximum(left[-1, -1] - gains[possible], 0) / (room - widths[possible])
+        variance = np.maximum(self.squares[-1] - gains[possible], 0) / (room - widths[possible])
         is_tied = variance <= variance.min() * (1 + TIE)
         return int(possible[is_tied.argmax()])
 
 
-def _factor_rows(left: Array, term: list[int]) -> tuple[list[int], Array]:
+def _explained(within: Array, scales: Array, with_target: Array) -> Array:
+    """The sum of squares that each term of a batch would explain. ``scales`` bring its columns to length one."""
+    among = within * scales[:, :, None] * scales[:, None]
+    np.einsum("tcc->tc", among)[:] = 1 + ROUNDING
+    slopes = np.linalg.solve(among, with_target[:, :, None])
+    return np.vecdot(slopes[:, :, 0], with_target)
+
+
+def _factor_rows(gram: Array, earlier: Array, term: list[int]) -> tuple[list[int], Array]:
     """Cholesky's method on one term's columns, in order: those that are not aliased, and their rows of the factor."""
     kept: list[int] = []
-    rows = np.empty((len(term), len(left)))
-    for column in term:
-        earlier = rows[: len(kept)]
-        row = left[column] - earlier[:, column] @ earlier
+    rows = gram[term] - earlier[:, term].T @ earlier
+    for column, row in zip(term, rows):
+        if kept:
+            row -= rows[: len(kept), column] @ rows[: len(kept)]
         if row[column] > ROUNDING:
             rows[len(kept)] = row / math.sqrt(row[column])
             kept.append(column)
@@ -74,42 +93,42 @@ def _factor_rows(left: Array, term: list[int]) -> tuple[list[int], Array]:
 
 def by_products(gram: Array, terms: list[list[int]], n: int, steps: int, select: bool = True) -> Selected:
     """The fast way, from the cross-products of ``n`` rows. With ``select=False`` the terms are taken in order."""
-    left, batches = gram.copy(), _Terms(terms)
+    left = _Left(gram, terms if select else [])
     order: list[int] = []
     columns: list[int] = []
-    ends, factor_rows = [0], [np.empty((0, len(gram)))]
+    ends, factor = [0], np.empty_like(gram)
     for step in range(min(steps, len(terms))):
-        usable = left.diagonal() > ROUNDING
-        term = batches.best(left, usable, n - 1 - len(columns)) if select else step
+        usable = left.squares > ROUNDING
+        term = left.best(usable, n - 1 - len(columns)) if select else step
         if term is None or not usable[-1]:
             break
-        kept, rows = _factor_rows(left, terms[term])
-        left -= rows.T @ rows
+        kept, rows = _factor_rows(gram, factor[: len(columns)], terms[term])
+        left.project_out(rows)
         order.append(term)
         columns += kept
+        factor[ends[-1] : len(columns)] = rows
         ends.append(len(columns))
-        factor_rows.append(rows)
 
-    factor = np.concatenate(factor_rows)
+    factor = factor[: len(columns)]
     triangle = np.triu(factor[:, columns])
     is_in_model = np.arange(len(columns))[:, None] < np.array(ends)
     slopes = np.zeros((len(ends), len(gram) - 1))
     slopes[:, columns] = np.linalg.solve(triangle, factor[:, -1:] * is_in_model).T
     subtracted = 1 + np.sum(slopes**2, axis=1).max()
-    is_trusted = keeps_digits(triangle.diagonal() ** 2).all() and keeps_digits(left[-1, -1], subtracted)
+    is_trusted = keeps_digits(triangle.diagonal() ** 2).all() and keeps_digits(left.squares[-1], subtracted)
     return Selected(order, slopes, bool(is_trusted))
 
 
 def by_orthogonalisation(triangle: Triangle, terms: list[list[int]], steps: int) -> list[int]:
     """The order of the terms in the exact way. Selection ends when only rounding is left of the target."""
-    vectors, batches = triangle.root.T.copy(), _Terms(terms)
+    vectors = triangle.root.T.copy()
     rounding = triangle.noise.copy()
     order: list[int] = []
     room = triangle.n - 1
     for _ in range(steps):
-        left = vectors @ vectors.T
-        usable = left.diagonal() > rounding**2
-        term = batches.best(left, usable, room)
+        left = _Left(vectors @ vectors.T, terms)
+        usable = left.squares > rounding**2
+        term = left.best(usable, room)
         if term is None or not usable[-1]:
             break
         order.append(term)
