@@ -1,8 +1,10 @@
 """Fit the tuned families and their blend inside every training set, and score them on the rows held out."""
 
+import math
 from collections import defaultdict
-from collections.abc import Callable, Collection, Iterator
+from collections.abc import Callable, Collection, Iterator, Sequence
 from dataclasses import dataclass
+from itertools import batched, chain
 
 import numpy as np
 
@@ -18,7 +20,7 @@ from r2rmse.models.members import Members
 from r2rmse.models.moments import Moments, Standard, Sums
 from r2rmse.models.ridge import Ridge
 from r2rmse.models.stepwise import LONGEST_PATH
-from r2rmse.models.tuned import TunedFamily
+from r2rmse.models.tuned import JointFamily, Path, TunedFamily, paths_of
 from r2rmse.stats.nesting import Nest, Parting, nest
 from r2rmse.threads import side_by_side
 
@@ -28,6 +30,8 @@ EVIDENCE_ROWS = 2000
 SMEARING_ROWS = 1000
 #: From so many features on, training sets are fitted side by side.
 WIDE = 150
+#: Training sets are fitted in batches, whose correlations have at most about so many entries.
+BATCH_CELLS = 2**22
 #: The first setting of the first path: no term at all.
 MEAN = 0
 
@@ -75,7 +79,8 @@ class Problem:
         self.targets = self.of_targets.place(on_scales)
         self.selection = selection.Selection(design.terms, min(len(design.terms), LONGEST_PATH))
         self.curves = Curves.of(self.x, design.terms)
-        self.families: list[TunedFamily] = [self.selection, Ridge(), Lasso(), self.curves]  #: those in the blend
+        #: Those in the blend.
+        self.families: list[TunedFamily | JointFamily] = [self.selection, Ridge(), Lasso(), self.curves]
 
     def fit_each(
         self, cells: Array, training_sets: Collection[frozenset[int]]
@@ -88,17 +93,25 @@ class Problem:
         bases = {training: self.curves.basis(plain.moments(training)) for training in training_sets}
         sums = Sums(self.x, self.targets, cells, Basis.joined(bases.values()))
 
-        def fit(training: frozenset[int]) -> tuple[frozenset[int], Moments, Members]:
-            moments = sums.moments(training, bases[training])
-            paths = [path for family in self.families for path in family.fit(moments)]
-            members = Members.of(paths, moments, self.tried, self.of_targets, self.is_series)
-            if len(self.tried) > 1:
-                rows = np.flatnonzero(np.isin(cells, list(training)))
-                rows = spaced(rows, SMEARING_ROWS * (50 if len(rows) == len(cells) else 1))
-                members = members.smeared(self.x.take(rows, axis=1), self.y[rows])
-            return training, moments, members
+        def fit(batch: Sequence[frozenset[int]]) -> list[tuple[frozenset[int], Moments, Members]]:
+            sets = [sums.moments(training, bases[training]) for training in batch]
+            by_family = [paths_of(family, sets) for family in self.families]
+            return [
+                (training, moments, self._members(list(chain(*paths)), moments, np.isin(cells, list(training))))
+                for training, moments, *paths in zip(batch, sets, *by_family)
+            ]
 
-        return side_by_side(fit, bases, is_worthwhile=len(self.x) >= WIDE)
+        is_wide = len(self.x) >= WIDE
+        batches = max(math.ceil(len(bases) * len(self.tried) * len(self.x) ** 2 / BATCH_CELLS), 2 if is_wide else 1)
+        in_batches = batched(bases, math.ceil(len(bases) / batches))
+        return chain.from_iterable(side_by_side(fit, in_batches, is_worthwhile=is_wide))
+
+    def _members(self, paths: list[Path], moments: Moments, is_training: Array) -> Members:
+        members = Members.of(paths, moments, self.tried, self.of_targets, self.is_series)
+        if len(self.tried) == 1:
+            return members
+        rows = spaced(np.flatnonzero(is_training), SMEARING_ROWS * (50 if is_training.all() else 1))
+        return members.smeared(self.x.take(rows, axis=1), self.y[rows])
 
 
 class _Repeat:

@@ -4,8 +4,11 @@ The relaxed lasso keeps the lasso's features and moves their slopes halfway to l
 Tibshirani and Tibshirani (2020).
 """
 
+from collections.abc import Sequence
+
 import numpy as np
 
+from r2rmse.kernels.arrays import Array
 from r2rmse.kernels.homotopy import lasso_path
 from r2rmse.models.moments import Moments
 from r2rmse.models.tuned import Path
@@ -15,15 +18,21 @@ SHARES = np.logspace(0, -4, 21)
 RELAXATION = 0.5
 
 
+def _paths(slopes: Array, relaxed: Array) -> list[Path]:
+    paths = []
+    for target in range(len(slopes)):
+        paths += [Path("lasso", target, slopes[target]), Path("relaxed lasso", target, relaxed[target])]
+    return paths
+
+
 class Lasso:
     """Both kinds, since the relaxed lasso starts from the lasso."""
 
-    def fit(self, moments: Moments) -> list[Path]:
+    def fit_together(self, training_sets: Sequence[Moments]) -> list[list[Path]]:
         """Two paths for each scale."""
-        paths = []
-        for target, with_target in enumerate(moments.with_targets):
-            penalties = SHARES * np.abs(with_target).max()
-            slopes, least_squares = lasso_path(moments.among_features, with_target, penalties)
-            relaxed = (1 - RELAXATION) * slopes + RELAXATION * least_squares
-            paths += [Path("lasso", target, slopes), Path("relaxed lasso", target, relaxed)]
-        return paths
+        among = np.array([moments.among_features for moments in training_sets])[:, None]
+        with_targets = np.array([moments.with_targets for moments in training_sets])
+        penalties = SHARES * np.abs(with_targets).max(axis=-1, keepdims=True)
+        slopes, least_squares = lasso_path(among, with_targets, penalties)
+        relaxed = (1 - RELAXATION) * slopes + RELAXATION * least_squares
+        return [_paths(*of_one_set) for of_one_set in zip(slopes, relaxed)]

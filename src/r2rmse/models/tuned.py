@@ -1,5 +1,6 @@
 """What a tuned family must provide: models along a range of settings, from the moments of a training set."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Protocol
 
@@ -26,3 +27,17 @@ class TunedFamily(Protocol):
 
     def fit(self, moments: Moments) -> list[Path]:
         """Learn from this training set alone."""
+
+
+class JointFamily(Protocol):
+    """A tuned family that is quicker when it has many training sets at once."""
+
+    def fit_together(self, training_sets: Sequence[Moments]) -> list[list[Path]]:
+        """Learn from each as if it were alone."""
+
+
+def paths_of(family: TunedFamily | JointFamily, training_sets: Sequence[Moments]) -> list[list[Path]]:
+    """A family's paths for each training set."""
+    if hasattr(family, "fit_together"):
+        return family.fit_together(training_sets)
+    return [family.fit(moments) for moments in training_sets]
