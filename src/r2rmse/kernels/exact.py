@@ -16,6 +16,10 @@ from r2rmse.kernels.arrays import PAD, Array, is_constant, slices, used_columns
 from r2rmse.kernels.trust import TRUST, keeps_digits, rounding_length
 
 BATCH_CELLS = 2**19
+#: Gram-Schmidt clears so many columns at once of all that came before them.
+BLOCK = 32
+#: A vector that shrinks below this share of its length is cleared again, since rounding then counts for more in it.
+SHRUNK = 0.1
 
 
 @dataclass(frozen=True)
@@ -37,6 +41,11 @@ class Triangle:
     def noise(self) -> Array:
         """How far rounding alone could have moved each unit column."""
         return rounding_length(1, self.offset)
+
+    @cached_property
+    def in_order(self) -> tuple[Array, Array, Array]:
+        """`orthogonalise` for all the columns as they stand, which several callers ask for."""
+        return _gram_schmidt(self, np.arange(len(self.root))[None])
 
     @property
     def sst(self) -> float:
@@ -113,6 +122,12 @@ def orthogonalise(triangle: Triangle, columns: Array) -> tuple[Array, Array, Arr
 
     Returns the recipes (batch, k, k), their lengths (zero if aliased) and the rounding bounds.
     """
+    if np.array_equal(columns, [np.arange(len(triangle.root))]):
+        return triangle.in_order
+    return _gram_schmidt(triangle, columns)
+
+
+def _gram_schmidt(triangle: Triangle, columns: Array) -> tuple[Array, Array, Array]:
     batch, k = columns.shape
     m = len(triangle.root)
     noise = triangle.noise[columns]
@@ -123,14 +138,24 @@ def orthogonalise(triangle: Triangle, columns: Array) -> tuple[Array, Array, Arr
     vectors[:, :, m:] = np.eye(k)
     units = np.zeros_like(vectors)
     lengths, doubts = np.empty((2, batch, k))
-    for j in range(k):
-        vector, earlier = vectors[:, j : j + 1], units[:, :j]
-        for _ in range(2):  # a second pass removes what rounding left of the first
-            vector -= vector[:, :, :m] @ earlier[:, :, :m].transpose(0, 2, 1) @ earlier
-        length = np.sqrt(np.einsum("bi,bi->b", vector[:, 0, :m], vector[:, 0, :m]))
-        doubts[:, j] = np.einsum("bi,bi->b", np.abs(vector[:, 0, m:]), noise)
-        lengths[:, j] = np.where(length > doubts[:, j], length, 0)
-        units[:, j] = vector[:, 0] / np.where(length > doubts[:, j], length, np.inf)[:, None]
+
+    def clear(which: slice, of: slice) -> Array:
+        """Take from some vectors their parts along some units, and return the lengths that are left."""
+        some, earlier = vectors[:, which, : m + which.stop], units[:, of, : m + which.stop]
+        for _ in range(2 if of.stop > of.start else 0):  # a second pass removes what rounding left of the first
+            some -= some[:, :, :m] @ earlier[:, :, :m].transpose(0, 2, 1) @ earlier
+        return np.sqrt(np.einsum("bvi,bvi->bv", some[:, :, :m], some[:, :, :m]))
+
+    for block in slices(k, BLOCK):
+        at_first = clear(block, slice(0, block.start))
+        for j in range(block.start, block.stop):
+            length = clear(slice(j, j + 1), slice(block.start, j))[:, 0]
+            if block.start and np.any(length < SHRUNK * at_first[:, j - block.start]):
+                length = clear(slice(j, j + 1), slice(0, j))[:, 0]
+            doubts[:, j] = np.einsum("bi,bi->b", np.abs(vectors[:, j, m:]), noise)
+            is_kept = length > doubts[:, j]
+            lengths[:, j] = length * is_kept
+            units[:, j] = vectors[:, j] / np.where(is_kept, length, np.inf)[:, None]
     # Large recipes cancel in the last one and leave their rounding in it. What it really gives shows how much.
     recipes = vectors[:, :, m:]
     given = recipes[:, -1:] @ original

@@ -89,7 +89,8 @@ class Design:
     @cached_property
     def is_well_conditioned(self) -> bool:
         """Whether cross-products can tell each column that earlier ones determine from one that they nearly do."""
-        _, (lengths,), _ = exact.orthogonalise(self.triangle, np.arange(self.features)[None])
+        _, (with_target,), _ = self.triangle.in_order
+        lengths = with_target[:-1]
         return bool(keeps_digits(lengths[lengths > 0] ** 2).all())
 
     @property
