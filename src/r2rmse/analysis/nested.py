@@ -103,7 +103,7 @@ class Problem:
 
         is_wide = len(self.x) >= WIDE
         batches = max(math.ceil(len(bases) * len(self.tried) * len(self.x) ** 2 / BATCH_CELLS), 2 if is_wide else 1)
-        in_batches = batched(bases, math.ceil(len(bases) / batches))
+        in_batches = batched(bases, math.ceil(len(bases) / batches), strict=False)
         return chain.from_iterable(side_by_side(fit, in_batches, is_worthwhile=is_wide))
 
     def _members(self, paths: list[Path], moments: Moments, is_training: Array) -> Members:
