@@ -13,6 +13,7 @@ from r2rmse import best_subsets, compare, cross_validate, encode, fit, repeated_
 from r2rmse.analysis.contest import contest
 from r2rmse.analysis.tournament import standings, tournament
 from r2rmse.kernels import paths
+from r2rmse.kernels.samples import Samples, TrainingSets
 from r2rmse.models import subsets as subset_family
 from r2rmse.stats import metrics, rules
 from r2rmse.stats.crossval import pooled
@@ -134,14 +135,13 @@ def test_every_path_agrees_with_the_plain_fit(seed, monkeypatch):
 
 
 @pytest.mark.parametrize("seed", range(3))
-def test_forward_selection_on_more_columns_than_rows(seed, monkeypatch):
-    monkeypatch.setattr(paths, "BATCH_CELLS", 2000)  # several batches
+def test_forward_selection_on_more_columns_than_rows(seed):
     n, width, steps = 16, 30, 12
     tables = np.random.default_rng(seed).normal(size=(2, n, width + 2))
     tables[:, :, 0] = 1
     training = np.arange(n) % 8 != np.arange(3)[:, None]
-    samples = paths.Samples(tables, np.zeros((2, width + 2)))
-    path = paths.fit_paths(samples, training, np.array([samples.products(rows) for rows in training]), steps)
+    samples = Samples(tables, np.zeros((2, width + 2)))
+    path = paths.selected(TrainingSets(samples, training), steps)
     for (rows, table), order, weights in zip(product(training, tables), path.order, path.weights, strict=True):
         chosen = [0]
         for step in range(steps):

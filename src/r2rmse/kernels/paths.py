@@ -1,162 +1,140 @@
-"""Forward selection on many training sets: by cross-products where they can be trusted, and else exactly."""
+"""Paths of models on many training sets: by cross-products where they can be trusted, and else exactly."""
 
-from dataclasses import dataclass
+from collections.abc import Callable
 from functools import partial
 
 import numpy as np
 
-from r2rmse.kernels import forward, leave_one_out
+from r2rmse.kernels import forward, leave_one_out, ordered
 from r2rmse.kernels.arrays import PAD, Array, joined, slices
 from r2rmse.kernels.exact import Triangle, r_factor
-from r2rmse.kernels.forward import Doubts, Path
-from r2rmse.kernels.trust import keeps_digits, rounding_length
+from r2rmse.kernels.samples import Samples, TrainingSets
+from r2rmse.kernels.steps import Doubts, Path
+from r2rmse.kernels.trust import keeps_digits
 
-BATCH_CELLS = 2**17
+BATCH_CELLS = 2**19
 #: Past this many steps for each row, a wide table is fitted so closely that cross-products are not worth a try.
 NEARLY_SATURATED = 0.7
 
 
-@dataclass(frozen=True)
-class Samples:
-    """Tables of one shape. Each column is measured from a typical value, so that its offset costs no digits."""
-
-    rows: Array  #: (tables, n, m): an intercept, the predictors and the target
-    offset: Array  #: (tables, m): the length of what was subtracted from each column
-    partners: Array | None = None  #: (m,): as in `forward.py`
-
-    def part(self, which: Array) -> Array:
-        """The rows of one mask, or of a mask for each table. Rows of zeros make the tables equally long."""
-        if which.ndim == 1:
-            return self.rows.compress(which, axis=1)
-        tables, _, m = self.rows.shape
-        counts = which.sum(axis=1)
-        rows = np.zeros((tables, counts.max(), m))
-        rows[np.arange(counts.max()) < counts[:, None]] = self.rows.reshape(-1, m).compress(which.ravel(), axis=0)
-        return rows
-
-    def products(self, which: Array | None = None) -> Array:
-        """Each table's cross-products over some rows, or over all."""
-        rows = self.rows if which is None else self.part(which)
-        return rows.transpose(0, 2, 1) @ rows
+def is_nearly_saturated(samples: Samples, steps: int) -> bool:
+    """Whether so many steps go straight to the exact way, which needs no cross-products."""
+    _, n, m = samples.rows.shape
+    return n < m and steps > NEARLY_SATURATED * n
 
 
-def _rightly_set_aside(samples: Samples, training: Array, rounding: Array, doubts: Doubts) -> Array:
-    """Whether every column that cross-products could not resolve is truly aliased on the training rows."""
-    splits, (tables, _, m) = len(training), samples.rows.shape
-    remainders = doubts.remainders.reshape(splits, tables, -1, m)
-    aside = doubts.aside.reshape(splits, tables, -1)
-    right = np.ones((splits, tables), bool)
-    for split in np.flatnonzero(aside.any(axis=(1, 2))):
-        some, columns = np.flatnonzero(aside[split].any(axis=1)), aside[split].any(axis=0)
-        weights = remainders[split, some][:, columns]
-        rows = samples.rows if len(some) == tables else samples.rows[some]
-        left = weights @ rows.transpose(0, 2, 1)
-        squares = np.einsum("tcn,tcn,tn->tc", left, left, training[split, some])
-        allowed = (np.abs(weights) @ rounding[split, some, :, None])[:, :, 0]
-        too_much = aside[split, some][:, columns] & ~(squares <= allowed**2)
-        right[split, some] = ~too_much.any(axis=1)
-    return right.ravel()
+def _untrusted(sets: TrainingSets, doubts: Doubts) -> Array:
+    """The sets that lost digits, or in which a column that was set aside is not truly aliased on the rows."""
+    trusted = doubts.trusted.copy()
+    allowed = np.einsum("cm,cm->c", np.abs(doubts.remainders), sets.rounding[doubts.owners])
+    tables = sets.table[doubts.owners]
+    for table in np.unique(tables[trusted[doubts.owners]]):
+        own = np.flatnonzero(tables == table)
+        owners = doubts.owners[own]
+        left = doubts.remainders[own] @ sets.samples.rows[table].T * sets.masks[owners]
+        is_aliased = np.einsum("cn,cn->c", left, left) <= allowed[own] ** 2
+        trusted[owners[~is_aliased]] = False
+    return np.flatnonzero(~trusted)
 
 
-def _exact_paths(samples: Samples, training: Array, rounding: Array, which: Array, steps: int, select: bool) -> Path:
-    """The paths that ``which`` numbers, split by split, from the rows themselves."""
-    tables, n, m = samples.rows.shape
+def _exact_paths(sets: TrainingSets, which: Array, exactly: Callable[[TrainingSets], Path]) -> Path:
+    """The paths of some of the sets, from the rows themselves."""
+    samples = sets.samples
+    _, n, m = samples.rows.shape
     parts = []
     for batch in slices(len(which), max(1, BATCH_CELLS // (n * m))):
-        split, table = np.divmod(which[batch], tables)
-        rows = samples.rows[table] * training[split, table, :, None]
+        tables = sets.table[which[batch]]
+        rows = samples.rows[tables] * sets.masks[which[batch], :, None]
         if n > m:
             rows = r_factor(rows)
-        parts.append(
-            forward.by_orthogonalisation(
-                rows.transpose(0, 2, 1), rounding[split, table], steps, select, samples.partners
-            )
-        )
+        parts.append(exactly(TrainingSets(Samples(rows, samples.offset[tables], samples.partners))))
     return joined(parts, axis=0)
 
 
-def fit_paths(samples: Samples, training: Array, gram: Array, steps: int, select: bool = True) -> Path:
-    """The path on each training set of each table, split by split.
-
-    ``training`` is a (splits, n) or (splits, tables, n) mask, and ``gram`` holds its (splits, tables, m, m)
-    cross-products.
-    """
-    tables, n, m = samples.rows.shape
-    training = np.broadcast_to(training.reshape(len(training), -1, n), (len(training), tables, n))
-    rounding = rounding_length(np.sqrt(np.einsum("stii->sti", gram)), samples.offset)
-    if n < m and steps > NEARLY_SATURATED * n:
-        every_path = np.arange(len(training) * tables)
-        return _exact_paths(samples, training, rounding, every_path, steps, select)
-    with np.errstate(all="ignore"):  # a singular system gives inf or NaN, and is then not trusted
-        path, doubts = forward.by_products(gram.reshape(-1, m, m), steps, select, samples.partners)
-        trusted = doubts.trusted
-        if doubts.aside.any():
-            trusted = trusted & _rightly_set_aside(samples, training, rounding, doubts)
-    doubtful = np.flatnonzero(~trusted)
+def _settled(sets: TrainingSets, path: Path, doubts: Doubts, exactly: Callable[[TrainingSets], Path]) -> Path:
+    """The fast way's path, with whatever cannot be trusted redone."""
+    doubtful = _untrusted(sets, doubts)
     if len(doubtful):
-        again = _exact_paths(samples, training, rounding, doubtful, steps, select)
-        for name, values in vars(again).items():
+        for name, values in vars(_exact_paths(sets, doubtful, exactly)).items():
             getattr(path, name)[doubtful] = values
     return path
 
 
-def whole_paths(samples: Samples, gram: Array, steps: int, select: bool = True) -> Path:
-    """The path on all the rows of each table, whose cross-products are ``gram``."""
-    every_row = np.ones((1, samples.rows.shape[1]), bool)
-    return fit_paths(samples, every_row, gram[None], steps, select)
+@np.errstate(all="ignore")  # a singular system gives inf or NaN, and is then not trusted
+def selected(sets: TrainingSets, steps: int) -> Path:
+    """Forward selection on each training set."""
+    exactly = partial(forward.by_orthogonalisation, steps=steps)
+    if is_nearly_saturated(sets.samples, steps):
+        return exactly(sets)
+    return _settled(sets, *forward.by_products(sets, steps), exactly)
 
 
-def holdout_sse(samples: Samples, held: Array, gram: Array, path: Path) -> Array:
-    """Each model's SSE by (split, table, size) on the rows ``held``, whose cross-products are ``gram``."""
-    weights = path.weights.reshape(*gram.shape[:2], *path.weights.shape[1:])
-    if held.sum(axis=-1).max() <= gram.shape[-1]:  # the rows are then smaller than their cross-products
+@np.errstate(all="ignore")
+def unselected(sets: TrainingSets, sizes: slice = slice(None)) -> Path:
+    """Every column in order on each training set, with the weights of some ``sizes``. Without ``gram``, exactly."""
+
+    def exactly(some: TrainingSets) -> Path:
+        return ordered.by_orthogonalisation(some.samples.rows.mT, some.rounding, sizes)
+
+    if sets.gram is None:
+        return _exact_paths(sets, np.arange(len(sets)), exactly)
+    return _settled(sets, *ordered.by_products(sets.gram, sets.squares, sizes), exactly)
+
+
+def holdout_sse(samples: Samples, held: Array, gram: Array | None, path: Path) -> Array:
+    """Each model's SSE by (split, table, size) on the rows ``held``, whose cross-products may be given as ``gram``."""
+    weights = path.weights.reshape(len(held), -1, *path.weights.shape[1:])
+    if gram is None or held.sum(axis=-1).max() <= gram.shape[-1]:  # the rows are smaller than their cross-products
         sse = np.empty(weights.shape[:3])
-        doubtful: Array = np.ones(gram.shape[:2], bool)
+        doubtful: Array = np.ones(weights.shape[:2], bool)
     else:
         sse = np.einsum("stkm,stkm->stk", weights @ gram, weights)
         subtracted = (weights**2 @ np.einsum("stii->sti", gram)[..., None])[..., 0]
         doubtful = np.any(~keeps_digits(sse, subtracted), axis=2)
     for split in np.flatnonzero(doubtful.any(axis=1)):
-        some = doubtful[split]
-        errors = weights[split, some] @ samples.part(held[split])[some].transpose(0, 2, 1)
+        some = slice(None) if doubtful[split].all() else doubtful[split]  # a slice makes no copy
+        errors = weights[split, some] @ samples.part(held[split])[some].mT
         sse[split, some] = np.einsum("tkn,tkn->tk", errors, errors)
     return sse
 
 
-def in_order(samples: Samples, path: Path, which: Array) -> Samples:
-    """Some of the tables, each with only the columns that its path took, in that order. A step without one is zero."""
-    tables, _, m = samples.rows.shape
-    columns = np.column_stack([np.zeros(tables, int), path.order + 1, np.full(tables, m - 1)])[which]
-    in_use = np.pad(path.order[which] != PAD, [(0, 0), (1, 1)], constant_values=True)
-    taken = samples.rows[which[:, None], :, columns].transpose(0, 2, 1)
-    rows = np.multiply(taken, in_use[:, None], order="C")  # in any other order, each `part` would copy all the rows
-    return Samples(rows, samples.offset[which[:, None], columns])
+def in_order(samples: Samples, path: Path) -> Samples:
+    """Each table with only the columns that its path took, in that order. A step without one is zero."""
+    tables, n, m = samples.rows.shape
+    columns = np.column_stack([np.zeros(tables, int), path.order + 1, np.full(tables, m - 1)])
+    rows = np.empty((tables, n, columns.shape[1]))
+    for table, order in enumerate(path.order):
+        rows[table] = samples.rows[table].take(columns[table], axis=1)
+        rows[table, :, 1 + np.flatnonzero(order == PAD)] = 0
+    return Samples(rows, np.take_along_axis(samples.offset, columns, axis=1))
 
 
-def _squares_without(samples: Samples, path: Path, alone_table: Array, alone_row: Array) -> Array:
-    """The squared error of every size on each of some rows, when its table's path is refitted without it."""
-    n, steps = samples.rows.shape[1], path.order.shape[1]
-    squares = np.empty((len(alone_row), steps + 1))
-    for batch in slices(len(alone_row), max(1, BATCH_CELLS // (n * steps))):
-        others, row = in_order(samples, path, alone_table[batch]), alone_row[batch]
-        each = np.arange(len(row))
-        alone = others.rows[each, row]
-        others.rows[each, row] = 0
-        refitted = whole_paths(others, others.products(), steps, select=False)
-        squares[batch] = np.einsum("tkm,tm->tk", refitted.weights, alone) ** 2
+def _squares_without(samples: Samples, alone_table: Array, alone_row: Array) -> Array:
+    """The squared error of every size on each of some rows, when its table's columns are refitted without it."""
+    _, n, m = samples.rows.shape
+    squares = np.empty((len(alone_row), m - 1))
+    for batch in slices(len(alone_row), max(1, BATCH_CELLS // (n * m))):
+        tables, row = alone_table[batch], alone_row[batch]
+        others = Samples(samples.rows[tables], samples.offset[tables])
+        others.rows[np.arange(len(row)), row] = 0
+        refitted = unselected(TrainingSets(others, gram=others.products()))
+        squares[batch] = np.einsum("tkm,tm->tk", refitted.weights, samples.rows[tables, row]) ** 2
     return squares
 
 
 def leave_one_out_squares(samples: Samples, path: Path, squares: Array) -> Array:
-    """Squared errors by (table, row, size) when each row is left out, from the squared residuals."""
+    """Squared errors by (table, row, size) when each row is left out, from the squared residuals.
+
+    ``samples`` must be `in_order`.
+    """
     _, n, m = samples.rows.shape
     models = path.order.shape[1] + 1
     so_far = np.triu(np.ones((models, models)))  # leverage adds up along the path
     slack = np.empty_like(squares)
     for part in slices(n, max(1, BATCH_CELLS // (4 * m))):  # in pieces, to stay in cache
-        basis = samples.rows[:, part] @ path.recipes.transpose(0, 2, 1)
+        basis = samples.rows[:, part, :-1] @ path.recipes.mT
         slack[:, part] = 1 - basis**2 @ so_far
-    return leave_one_out.squared_errors(squares, slack, partial(_squares_without, samples, path))
+    return leave_one_out.squared_errors(squares, slack, partial(_squares_without, samples))
 
 
 def whole_steps(samples: Samples, path: Path) -> Array:
@@ -180,5 +158,5 @@ def forward_order(triangle: Triangle, steps: int, partners: Array | None = None)
     rows[1:, 1:] = triangle.root
     offset = np.append(0, triangle.offset)
     samples = Samples(rows[None], offset[None], partners)
-    (order,) = whole_paths(samples, samples.products(), steps).order
+    (order,) = selected(TrainingSets(samples), steps).order
     return order[order != PAD].tolist()

@@ -7,7 +7,8 @@ import numpy as np
 
 from r2rmse.kernels import paths
 from r2rmse.kernels.arrays import PAD, Array
-from r2rmse.kernels.forward import Path
+from r2rmse.kernels.samples import Samples, TrainingSets
+from r2rmse.kernels.steps import Path
 from r2rmse.models.designs import partners_of
 from r2rmse.stats.metrics import ratio
 
@@ -25,13 +26,14 @@ class Stack:
         rows = np.empty((count, self.n, columns + 1))
         rows[:, :, 0] = 1
         np.subtract(tables, self.centre[:, None, 1:], out=rows[:, :, 1:])
-        self.samples = paths.Samples(rows, np.abs(self.centre) * self.n**0.5, partners_of(self.features, flags))
-        self.gram = self.samples.products()
+        self.samples = Samples(rows, np.abs(self.centre) * self.n**0.5, partners_of(self.features, flags))
+        needs_gram = not paths.is_nearly_saturated(self.samples, self.features)
+        self.whole = TrainingSets(self.samples, gram=self.samples.products() if needs_gram else None)
 
     @cached_property
     def full(self) -> Path:
-        """The columns taken in order, so that the last model has them all."""
-        return paths.whole_paths(self.samples, self.gram, self.features, select=False)
+        """The columns taken in order. Its one model has them all."""
+        return paths.unselected(self.whole, sizes=slice(-1, None))
 
     @property
     def sst(self) -> Array:

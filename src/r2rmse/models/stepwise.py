@@ -1,18 +1,22 @@
 """The family of forward selection's steps, on a whole stack of tables at once."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 
 import numpy as np
 
 from r2rmse.kernels import paths
 from r2rmse.kernels.arrays import PAD, Array
-from r2rmse.kernels.forward import Path
 from r2rmse.kernels.resamples import Resamples
+from r2rmse.kernels.samples import Samples, TrainingSets
+from r2rmse.kernels.steps import Path
 from r2rmse.models.stack import Stack
 from r2rmse.stats.scores import InSample
 
 LONGEST_PATH = 40
+#: Storing one cross-product and adding it up takes about as long as so many multiplications.
+CELL_COST = 100
 
 
 def most_terms(resamples: Resamples) -> int:
@@ -43,6 +47,11 @@ class Steps:
         """By (table, step), the latest step that leaves no number without its flag."""
         return paths.whole_steps(self.stack.samples, self.path)
 
+    @cached_property
+    def _taken(self) -> Samples:
+        """The tables with only the columns that were selected."""
+        return paths.in_order(self.stack.samples, self.path)
+
     @property
     def weights(self) -> Array:
         """As in `Path`. A step that leaves a number without its flag gives the model before it."""
@@ -54,7 +63,7 @@ class Steps:
         size = np.column_stack([np.zeros(len(order), int), np.cumsum(order != PAD, axis=1)])
         residuals = samples.rows @ self.path.weights.transpose(0, 2, 1)
         squares = np.square(residuals, out=residuals)
-        left_out = paths.leave_one_out_squares(samples, self.path, squares)
+        left_out = paths.leave_one_out_squares(self._taken, self.path, squares)
         loo_rmse = np.sqrt(np.einsum("tns->ts", left_out) / self.stack.n)
         sse = np.einsum("tns->ts", squares)
         size, sse, loo_rmse = (np.take_along_axis(each, self._whole, axis=1) for each in (size, sse, loo_rmse))
@@ -62,16 +71,13 @@ class Steps:
 
     def unnested_sse(self, resamples: Resamples) -> Array:
         """Holdout SSE by (table, repeat, fold, size), when each split refits the terms that all the rows chose."""
-        tables, steps = self.path.order.shape
-        samples = paths.in_order(self.stack.samples, self.path, np.arange(tables))
-        sse = _sse_of_steps(samples, resamples, steps, select=False)
+        sse = _sse_of_steps(self._taken, resamples, paths.unselected, with_grams=True)
         return np.take_along_axis(sse, self._whole[:, None, None], axis=-1)
 
 
-def _sse_of_steps(samples: paths.Samples, resamples: Resamples, steps: int, select: bool) -> Array:
-    """Holdout SSE by (table, repeat, fold, size), with a path fitted to each training set."""
+def _grams(samples: Samples, resamples: Resamples, held: Array) -> tuple[Array, Array]:
+    """The cross-products of the training rows and of the rows ``held``, each by (split, table)."""
     repeats, folds = resamples.repeats, resamples.folds
-    training, held = (np.array(masks) for masks in zip(*resamples))
     tables, _, columns = samples.rows.shape
     held_gram = np.empty((len(resamples), tables, columns, columns))
     for split, rows in enumerate(held):
@@ -84,11 +90,25 @@ def _sse_of_steps(samples: paths.Samples, resamples: Resamples, steps: int, sele
         never_held = resamples.labels[..., repeat, :] == 0
         if never_held.any():
             train_gram[repeat] += samples.products(never_held).ravel()
+    return train_gram.reshape(held_gram.shape), held_gram
 
-    path = paths.fit_paths(samples, training, train_gram.reshape(held_gram.shape), steps, select)
-    sse = paths.holdout_sse(samples, held, held_gram, path).reshape(-1, steps + 1)
+
+def _sse_of_steps(
+    samples: Samples, resamples: Resamples, fit: Callable[[TrainingSets], Path], with_grams: bool
+) -> Array:
+    """Holdout SSE by (table, repeat, fold, size), with a path fitted to each training set."""
+    training, held = (np.array(masks) for masks in zip(*resamples))
+    train_gram, held_gram = _grams(samples, resamples, held) if with_grams else (None, None)
+    path = fit(TrainingSets(samples, training, train_gram))
+    sizes = path.weights.shape[1]
+    sse = paths.holdout_sse(samples, held, held_gram, path).reshape(-1, sizes)
     sse = np.take_along_axis(sse, paths.whole_steps(samples, path), axis=1)
-    return sse.reshape(repeats, folds, -1, steps + 1).transpose(2, 0, 1, 3)
+    return sse.reshape(resamples.repeats, resamples.folds, -1, sizes).transpose(2, 0, 1, 3)
+
+
+def _grams_pay(rows: int, columns: int, steps: int, folds: int) -> bool:
+    """Whether to make all the cross-products of every split, and not just one line of them at each step."""
+    return columns * (rows + CELL_COST * folds) < 2 * steps * rows * folds
 
 
 @dataclass(frozen=True)
@@ -99,8 +119,9 @@ class Stepwise:
 
     def fit(self, design: Stack) -> Steps:
         """Select on all the rows of each table."""
-        return Steps(design, paths.whole_paths(design.samples, design.gram, self.steps))
+        return Steps(design, paths.selected(design.whole, self.steps))
 
     def holdout_sse(self, design: Stack, resamples: Resamples) -> Array:
         """By (table, repeat, fold, size), selecting afresh in each split."""
-        return _sse_of_steps(design.samples, resamples, self.steps, select=True)
+        with_grams = _grams_pay(design.n, design.features, self.steps, resamples.folds)
+        return _sse_of_steps(design.samples, resamples, partial(paths.selected, steps=self.steps), with_grams)
