@@ -1,22 +1,20 @@
 """One round: every rule chooses a model from the same training rows, and is judged on rows that it never saw."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 
-from r2rmse.errors import InputError, option
 from r2rmse.kernels.arrays import Array, is_constant, safe_unit
 from r2rmse.kernels.resamples import Resamples
 from r2rmse.models.family import score
 from r2rmse.models.stack import Stack
-from r2rmse.models.stepwise import Stepwise, path_length
+from r2rmse.models.stepwise import LONGEST_PATH, Stepwise, path_length
 from r2rmse.stats import rules
 from r2rmse.stats.metrics import ratio
-from r2rmse.stats.splits.scheme import Scheme
 
-BATCH_CELLS = 2**20
+BATCH_CELLS = 2**21
 
 
 def is_kept(weights: Array) -> Array:
@@ -89,10 +87,12 @@ class Arena:
         picked = contest(self.values.take(training, axis=0), resamples, self.origin, self.flags)
         return replace(picked, claims={rule: errors * self.unit for rule, errors in picked.claims.items()})
 
-    def test_rmse(self, weights: Array, test: Array) -> Array:
-        """The error of each of one contest's models on some rows."""
-        residuals = (self._with_one @ weights.T).take(test, axis=0)
-        return np.sqrt(np.einsum("nr,nr->r", residuals, residuals) / len(test)) * self.unit
+    def test_rmse(self, weights: Array, tests: Sequence[Array]) -> Array:
+        """By (contest, rule), each model's error on its contest's test rows."""
+        contests, models, columns = weights.shape
+        residuals = (weights.reshape(-1, columns) @ self._with_one.T).reshape(contests, models, -1)
+        mse = [np.mean(own.take(test, axis=1) ** 2, axis=1) for own, test in zip(residuals, tests)]
+        return np.sqrt(mse) * self.unit
 
 
 def is_capped(size: Any, steps: Any, features: int, flags: Mapping[int, int]) -> Any:
@@ -101,22 +101,7 @@ def is_capped(size: Any, steps: Any, features: int, flags: Mapping[int, int]) ->
     return (size >= last) & (steps < features)
 
 
-def batches(count: int, rows: int, columns: int, splits: int) -> Iterator[int]:
-    """Sizes that add up to ``count`` tables and keep each call of ``contest`` small."""
-    step = max(1, BATCH_CELLS // (columns * max(4 * rows, 2 * columns * splits)))
-    return (min(step, count - start) for start in range(0, count, step))
-
-
-def own_folds(scheme: Scheme, training: Array, folds: int, repeats: int, rng: np.random.Generator) -> Resamples:
-    """Folds for each sample that respect its groups or its times. A small sample may allow fewer."""
-    samples = [scheme.take(rows) for rows in training]
-    folds = min(folds, *(sample.most_folds for sample in samples))
-    if folds < 2:
-        raise InputError(
-            f"A sample of {training.shape[1]:,} rows holds too few groups or times to cross-validate, because a few "
-            f"hold most of the rows. `r2rmse compare` can still run, and so can {option('split', 'rows')}."
-        )
-    if not any(sample.gains_from_repeats(folds) for sample in samples):
-        repeats = 1
-    own = [sample.resamples(folds, repeats, rng) for sample in samples]
-    return replace(own[0], labels=np.array([each.labels for each in own]))
+def batch_size(rows: int, columns: int, splits: int) -> int:
+    """How many tables to give ``contest`` at once: enough to share Python's own costs, and few enough for the cache."""
+    path_cells = splits * min(columns, LONGEST_PATH)
+    return max(1, BATCH_CELLS // (columns * (rows + 2 * path_cells)))

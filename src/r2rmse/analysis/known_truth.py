@@ -6,9 +6,9 @@ from itertools import product
 import numpy as np
 import pandas as pd
 
-from r2rmse.analysis.contest import batches, contest
+from r2rmse.analysis.contest import batch_size, contest
 from r2rmse.analysis.tournament import tidy
-from r2rmse.kernels.arrays import Array
+from r2rmse.kernels.arrays import Array, slices
 from r2rmse.stats.folds import stream
 from r2rmse.stats.splits.rows import Rows
 
@@ -53,12 +53,11 @@ def known_truth(
         dealt = Rows(n).resamples(min(folds, n), repeats, rng)
         if folds >= n:  # with a fold for each row, every deal is the same
             dealt = dealt.first(1)
-        weights = np.concatenate(
-            [
-                contest(rng.standard_normal((count, n, features + 1)) @ mixing, dealt).weights
-                for count in batches(trials, n, features + 1, len(dealt))
-            ]
-        )
+        models = []
+        for batch in slices(trials, batch_size(n, features + 1, len(dealt))):
+            tables = rng.standard_normal((batch.stop - batch.start, n, features + 1)) @ mixing
+            models.append(contest(tables, dealt).weights)
+        weights = np.concatenate(models)
         # The error on a new row is a known combination of independent normals, plus a bias.
         mse = ((weights[:, :, 1:] @ mixing.T) ** 2).sum(axis=2) + weights[:, :, 0] ** 2
         kept = weights[:, :, 1:-1] != 0

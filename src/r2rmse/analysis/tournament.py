@@ -6,7 +6,8 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from r2rmse.analysis.contest import Arena, batches, is_capped, is_kept, own_folds
+from r2rmse.analysis.contest import Arena, is_capped, is_kept
+from r2rmse.analysis.draws import batches
 from r2rmse.kernels.arrays import Array
 from r2rmse.models.stepwise import path_length
 from r2rmse.stats import rules
@@ -64,19 +65,13 @@ def tournament(
     results, picked = [], []
     for n in sizes:
         rng = stream(seed, f"tournament on {n} rows")
-        # Independent rows are drawn in random order, so one deal serves every sample.
-        shared = Rows(n).resamples(min(folds, n), repeats, rng)
         models, errors, caps = [], [], []
-        for count in batches(trials, n, len(features) + 1, len(shared)):
-            drawn = [scheme.trial(n, max(sizes), rng) for _ in range(count)]
-            training = np.array([rows for rows, _ in drawn])
-            dealt = shared if isinstance(scheme, Rows) else own_folds(scheme, training, folds, repeats, rng)
-            models.append(arena.pick(training, dealt).weights)
-            caps += [path_length(len(features), dealt)] * count
-            for weights, (_, test) in zip(models[-1], drawn):
-                errors.append(arena.test_rmse(weights, test))
+        for batch in batches(scheme, n, max(sizes), len(features) + 1, trials, folds, repeats, rng):
+            models.append(arena.pick(batch.training, batch.resamples).weights)
+            errors.append(arena.test_rmse(models[-1], batch.tests))
+            caps += [path_length(len(features), batch.resamples)] * len(batch.tests)
         weights = np.concatenate(models)
-        played = tidy(weights, test_rmse=np.array(errors))
+        played = tidy(weights, test_rmse=np.concatenate(errors))
         cap = np.repeat(caps, len(rules.LABELS))
         capped = is_capped(played["size"], cap, len(features), flags) & (played.rule != rules.LABELS["full"])
         results.append(played.assign(rows=n, capped=capped))

@@ -55,7 +55,8 @@ def _contest(arena: Arena, task: Task, resamples: Resamples) -> dict[str, float]
     """The first rows of the arena are the task's, and the others are for testing."""
     n, features = task.design.n, task.design.features
     picked = arena.pick(np.arange(n)[None], resamples)
-    found = dict(zip(rules.LABELS, arena.test_rmse(picked.weights[0], np.arange(n, len(arena.values)))))
+    (errors,) = arena.test_rmse(picked.weights, [np.arange(n, len(arena.values))])
+    found = dict(zip(rules.LABELS, errors))
     terms = dict(zip(rules.LABELS, picked.terms[0]))
     for rule, (claim,) in picked.claims.items():
         found |= {f"claim of {rule}": claim, f"terms of {rule}": terms[rule]}
