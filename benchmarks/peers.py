@@ -4,7 +4,7 @@ import os
 import shutil
 import subprocess
 import tempfile
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path
 
 import numpy as np
@@ -14,6 +14,7 @@ from mlxtend.feature_selection import ExhaustiveFeatureSelector
 from sklearn.linear_model import LinearRegression
 from sklearn.model_selection import cross_validate
 from statsmodels.regression.linear_model import OLS
+from threadpoolctl import threadpool_limits
 
 from r2rmse.kernels.arrays import Array
 
@@ -88,6 +89,12 @@ def mlxtend_search(x: Array, y: Array, labels: Array, max_size: int) -> tuple[in
     return selector.fit(x, y).best_idx_
 
 
+def in_threads(job: Callable[..., Array]) -> Array:
+    """A scikit-learn job with a thread for each core, and so none to spare for the linear algebra."""
+    with threadpool_limits(1):
+        return job(jobs=-1)
+
+
 def in_r(job: str, **tables: pd.DataFrame) -> tuple[float, Array] | None:
     """R's own time for a job in peers.R, without its start-up, and its result. None without R."""
     if not RSCRIPT:
@@ -95,9 +102,8 @@ def in_r(job: str, **tables: pd.DataFrame) -> tuple[float, Array] | None:
     with tempfile.TemporaryDirectory() as folder:
         for name, table in tables.items():
             table.to_csv(Path(folder, f"{name}.csv"), index=False)
-        done = subprocess.run(
-            [RSCRIPT, Path(__file__).with_suffix(".R").resolve(), job], cwd=folder, capture_output=True, text=True
-        )
+        line = [RSCRIPT, Path(__file__).with_suffix(".R").resolve(), job]
+        done = subprocess.run(line, cwd=folder, capture_output=True, text=True)
         if done.returncode:
             print(f"R failed, and is left out: {done.stderr.strip()}")
             return None

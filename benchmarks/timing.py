@@ -5,11 +5,9 @@ import sys
 import time
 import tracemalloc
 from collections.abc import Callable, Mapping
-from contextlib import suppress
 from typing import Any
 
 import numpy as np
-import psutil
 
 
 def race(runners: Mapping[str, Callable[[], Any]], rounds: int = 3) -> tuple[dict[str, float], dict[str, Any]]:
@@ -42,17 +40,17 @@ def peak_bytes(run: Callable[[], Any]) -> int:
         tracemalloc.stop()
 
 
-def command(*arguments: object, module: str = "r2rmse") -> int:
-    """Run a command to its end. Returns the most resident memory that any one of its processes used."""
-    line, peak = [sys.executable, "-m", module, *map(str, arguments)], 0
-    with psutil.Popen(line, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL) as process:
-        while True:
-            with suppress(subprocess.TimeoutExpired, psutil.TimeoutExpired):
-                if process.wait(0.5):
-                    raise SystemExit(f"Failed: {' '.join(line)}")
-                return peak
-            with suppress(psutil.Error):
-                peak = max(peak, *(each.memory_info().rss for each in [process, *process.children(recursive=True)]))
+def command(*arguments: object, module: str = "r2rmse") -> str:
+    """Run a command to its end, and return what it printed."""
+    done = subprocess.run([sys.executable, "-m", module, *map(str, arguments)], capture_output=True, text=True)
+    if done.returncode:
+        raise SystemExit(f"Failed: {' '.join(done.args)}\n{done.stderr}")
+    return done.stdout
+
+
+def largest_process(*arguments: object) -> int:
+    """Run a command of ours. Returns the most resident memory that any one of its processes used."""
+    return int(command(*arguments, module="benchmarks.gauge"))
 
 
 def duration(seconds: float) -> str:
