@@ -1,20 +1,28 @@
-"""Print the tables of book/guide/speed.md."""
+"""Print the measured tables of book/guide/."""
 
 import argparse
 import os
 import platform
 from importlib.metadata import version
 
-from benchmarks import accuracy, intervals, models, splits, survey, targets
+from benchmarks import accuracy, books, growth, intervals, models, penalties, rows, splits, survey, targets
 
-JOBS = {job.__name__: (targets.HEADINGS, job) for job in [*targets.JOBS, models.on_ames, models.predicting]}
-JOBS |= {"sizes": (survey.SIZE_HEADINGS, survey.sizes), "growth": (survey.GROWTH_HEADINGS, survey.growth)}
-JOBS["lasso_solver"] = (models.SOLVER_HEADINGS, models.lasso_solver)
-JOBS |= {"accuracy": (accuracy.HEADINGS, accuracy.accuracy), "noise": (accuracy.NOISE_HEADINGS, accuracy.noise)}
-JOBS["intervals"] = (intervals.HEADINGS, intervals.intervals)
-JOBS["automatic_split"] = (splits.RULE_HEADINGS, splits.automatic_split)
-JOBS["split_intervals"] = (splits.INTERVAL_HEADINGS, splits.split_intervals)
-JOBS["split_cost"] = (splits.COST_HEADINGS, splits.split_cost)
+TABLES = [
+    (rows.HEADINGS, [*targets.JOBS, models.wide_tables, models.predicting, books.commands]),
+    (penalties.HEADINGS, [penalties.penalty_paths]),
+    (models.SOLVER_HEADINGS, [models.lasso_solver]),
+    (survey.HEADINGS, [survey.interfaces]),
+    (survey.READING_HEADINGS, [survey.reading]),
+    (splits.COST_HEADINGS, [splits.split_cost]),
+    (growth.HEADINGS, [growth.growth]),
+    (growth.CORNER_HEADINGS, [growth.corners]),
+    (intervals.HEADINGS, [intervals.intervals]),
+    (accuracy.HEADINGS, [accuracy.accuracy]),
+    (accuracy.NOISE_HEADINGS, [accuracy.noise]),
+    (splits.RULE_HEADINGS, [splits.automatic_split]),
+    (splits.INTERVAL_HEADINGS, [splits.split_intervals]),
+]
+JOBS = {job.__name__: (headings, job) for headings, jobs in TABLES for job in jobs}
 
 parser = argparse.ArgumentParser(prog="python -m benchmarks", description="Time r2rmse beside its peers.")
 parser.add_argument("jobs", nargs="*", help=f"any of {', '.join(JOBS)}; by default all")

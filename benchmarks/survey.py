@@ -1,25 +1,28 @@
-"""Everything else that a user waits for, on a small and a large input; and how costs grow."""
+"""Everything else that a user waits for, through each interface, on a small and a large input."""
 
+import os
 import tempfile
 import warnings
 from collections.abc import Callable, Iterator
+from contextlib import chdir, contextmanager
 from functools import partial
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 import pyreadstat
 import rdata
+from jupyter_client.manager import run_kernel
 
 import r2rmse
-from benchmarks.inputs import synthetic
-from benchmarks.targets import Row
-from benchmarks.timing import best, command, duration, peak_bytes, race
-from r2rmse.analysis.tournament import tournament
+from benchmarks.inputs import as_series, synthetic, with_groups
+from benchmarks.rows import Row
+from benchmarks.timing import best, command, duration
 from r2rmse.locations import SOURCES
-from r2rmse.stats.folds import random_formulas, stream
 
-SIZE_HEADINGS = ("Job, on 20 numeric and 2 categorical predictors", "1,000 rows", "100,000 rows")
-GROWTH_HEADINGS = ("Rows", "Repeats", "Formulas", "Time", "Peak allocation")
+SIZES = (1000, 100_000)
+READING_HEADINGS = ("`load`", "1,000 rows", "100,000 rows")
+HEADINGS = ("Job", "Python, small", "Large", "Notebook, small", "Large", "Command, small", "Large")
 WRITERS: dict[str, Callable[[pd.DataFrame, Path], object]] = {
     "csv": lambda table, path: table.to_csv(path, index=False),
     "semicolons.csv": lambda table, path: table.to_csv(path, index=False, sep=";", decimal=","),
@@ -30,51 +33,94 @@ WRITERS: dict[str, Callable[[pd.DataFrame, Path], object]] = {
     "dta": pyreadstat.write_dta,
     "sav": pyreadstat.write_sav,
 }
+#: Each job as an expression, and as a command. A notebook displays the value, and Python takes its repr.
+JOBS = {
+    "`compare`": ("compare(load('plain.csv'), 'y')", "compare --data plain.csv --target y"),
+    "With gaps in every column": ("compare(load('gaps.csv'), 'y')", "compare --data gaps.csv --target y"),
+    "With groups": ("compare(load('groups.csv'), 'y')", "compare --data groups.csv --target y"),
+    "With a time order": ("compare(load('series.csv'), 'y')", "compare --data series.csv --target y"),
+    "With two formulas, one for `log(y)`": (
+        "compare(load('positive.csv'), 'y', ['poly(x0,3)*g0', 'log(y)~.'])",
+        "compare --data positive.csv --target y --formula poly(x0,3)*g0 --formula log(y)~.",
+    ),
+    "With details": ("compare(load('plain.csv'), 'y').details", "compare --data plain.csv --target y --details"),
+    "With a report": (
+        "compare(load('plain.csv'), 'y').to_html()",
+        "compare --data plain.csv --target y --report r.html",
+    ),
+    "`predict`, with intervals": (
+        "load_model('model.json').predict(load('plain.csv'), interval=0.9)",
+        "predict --model model.json --data plain.csv --interval 0.9",
+    ),
+    "`Regressor.fit`": ("Regressor().fit(rows.drop(columns='y'), rows.y)", ""),
+    "`sweep`, 6 points": ("", "sweep --data plain.csv --target y --vary seed=1,2,3 --vary folds=5,10 --out sweep"),
+    "`handout`": ("", "handout week --data plain.csv --target y"),
+    "`build`": ("", "build --data plain.csv --target y --out book"),
+}
+START = "from r2rmse import Regressor, compare, load, load_model\nrows = load('plain.csv')"
 
 
-def _timings(rows: int, folder: Path) -> Iterator[tuple[str, str]]:
-    table = synthetic(rows, 20, factors=2).round(6)
-    for suffix, write in WRITERS.items():
-        with warnings.catch_warnings(action="ignore"):
-            write(table, folder / f"table.{suffix}")
-        yield f"`load`, {suffix.replace('.', ' ')}", duration(best(partial(r2rmse.load, folder / f"table.{suffix}")))
-    design, data = r2rmse.encode(table, "y"), ["--data", folder / "table.csv", "--target", "y"]
-    notebook = [SOURCES / "notebooks" / "05_adjusted_r2_vs_rmse.ipynb", folder / "out.ipynb", "-p", "data", data[1]]
-    jobs = {
-        "`encode`": lambda: r2rmse.encode(table, "y"),
-        "`compare`": lambda: repr(r2rmse.compare(table, "y")),
-        "The same, shown in a notebook": lambda: r2rmse.compare(table, "y")._repr_html_(),
-        "Tournament, 200 trials at 60%, no sampling": lambda: tournament(design, "y", [rows * 6 // 10], 200, 8, 2, 1),
-        "Chapter 5 alone, under papermill": lambda: command(*notebook, "-p", "target", "y", module="papermill"),
-        "`r2rmse compare`": lambda: command("compare", *data),
-        "`r2rmse sweep`, 6 points": lambda: command(
-            "sweep", *data, "--vary", "seed=1,2,3", "--vary", "folds=5,10", "--out", folder / "sweep"
-        ),
-        "`r2rmse handout`": lambda: command("handout", folder / "handout", *data),
+def reading() -> Iterator[Row]:
+    """20 numeric and 2 categorical predictors in each format."""
+    tables = [synthetic(rows, 20, factors=2).round(6) for rows in SIZES]
+    with tempfile.TemporaryDirectory() as folder, warnings.catch_warnings(action="ignore"):
+        for suffix, write in WRITERS.items():
+            path, times = Path(folder, f"table.{suffix}"), []
+            for table in tables:
+                write(table, path)
+                times.append(duration(best(partial(r2rmse.load, path))))
+            yield suffix.replace(".", " "), *times
+
+
+def _write_inputs(rows: int) -> None:
+    plain, rng = synthetic(rows, 20, factors=2), np.random.default_rng(rows)
+    tables = {
+        "plain": plain,
+        "gaps": plain.mask(rng.random(plain.shape) < 0.05),
+        "groups": with_groups(rows, rows // 10),
+        "series": as_series(rows),
+        "positive": plain.assign(y=np.exp(plain.y / 4)),
     }
-    for name, job in jobs.items():
-        yield name, duration(best(job, 1))
-    seconds, peak = race({"build": lambda: command("build", *data, "--out", folder / "book")}, 1)
-    yield "`r2rmse build`", duration(seconds["build"])
-    yield "The same, largest process", f"{peak['build'] / 1e6:,.0f} MB"
+    for name, table in tables.items():
+        table.round(6).to_csv(f"{name}.csv", index=False)
+    r2rmse.compare(plain, "y").model.save("model.json")
 
 
-def sizes() -> Iterator[Row]:
-    """Each interface, small and large."""
-    with tempfile.TemporaryDirectory() as small, tempfile.TemporaryDirectory() as large:
-        for (name, first), (_, second) in zip(_timings(1000, Path(small)), _timings(100_000, Path(large))):
-            yield name, first, second
+@contextmanager
+def _notebook() -> Iterator[Callable[[str], None]]:
+    """What runs a cell in a Jupyter kernel, and waits for its output."""
+    with run_kernel(cwd=os.curdir) as client:
+
+        def run(code: str) -> None:
+            reply = client.execute_interactive(code, output_hook=lambda message: None)
+            assert reply["content"]["status"] == "ok", reply["content"]
+
+        yield run
 
 
-def growth() -> Iterator[Row]:
-    """Folds and cross-validation on 30 features, as rows, repeats or formulas grow tenfold."""
-    grid = [(10**5, 10, 10), (10**6, 10, 10), (10**5, 100, 10), (10**5, 10, 100), (10**5, 10, 1000), (10**6, 321, 8)]
-    for rows, repeats, count in grid:
-        table = synthetic(rows, 30)
-        formulas = random_formulas(list(table)[:-1], count, 8, stream(1, "benchmark"))
-        job = partial(_deal_and_score, table, formulas, repeats)
-        yield f"{rows:,}", f"{repeats}", f"{count:,}", duration(best(job, 1)), f"{peak_bytes(job) / 1e6:,.0f} MB"
+def _timings(rows: int) -> dict[str, list[str]]:
+    """Each job's time in Python, in a notebook and as a command."""
+    names: dict[str, object] = {}
+    times = {}
+    with tempfile.TemporaryDirectory() as folder, chdir(folder), _notebook() as in_notebook:
+        _write_inputs(rows)
+        exec(START, names)
+        in_notebook(f"{START}\ncompare(rows[:200], 'y')")  # imports are paid once
+        for job, (code, line) in JOBS.items():
+            runners = [
+                partial(eval, f"repr({code})", names) if code else None,
+                partial(in_notebook, code) if code else None,
+                partial(command, *line.split()) if line else None,
+            ]
+            times[job] = [duration(best(run, 1)) if run else "" for run in runners]
+        chapter = [SOURCES / "notebooks" / "05_adjusted_r2_vs_rmse.ipynb", "out.ipynb"]
+        alone = partial(command, *chapter, "-p", "data", "plain.csv", "-p", "target", "y", module="papermill")
+        times["Chapter 5 alone, under papermill"] = ["", duration(best(alone, 1)), ""]
+    return times
 
 
-def _deal_and_score(table: pd.DataFrame, formulas: list[list[str]], repeats: int) -> pd.DataFrame:
-    return r2rmse.cross_validate(table, "y", formulas, r2rmse.repeated_folds(len(table), 8, repeats))
+def interfaces() -> Iterator[Row]:
+    """From a CSV file of 20 numeric and 2 categorical predictors to the answer on the screen."""
+    small, large = map(_timings, SIZES)
+    for job in small:
+        yield job, *(time for pair in zip(small[job], large[job]) for time in pair)
