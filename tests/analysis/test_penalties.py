@@ -83,10 +83,11 @@ def test_units_change_nothing(family, unit):
 
 
 @FAMILIES
-def test_threads_change_nothing(family, monkeypatch):
+def test_threads_and_batches_change_nothing(family, monkeypatch):
     design, folds = made(), r2rmse.repeated_folds(60, 4, 3)
     alone = r2rmse.penalty_path(design, "y", family, folds)
     monkeypatch.setattr(penalties, "LARGE", 0)
+    monkeypatch.setattr(penalties, "STACK_CELLS", 3000)
     pd.testing.assert_frame_equal(r2rmse.penalty_path(design, "y", family, folds).scores, alone.scores)
 
 
@@ -108,7 +109,7 @@ def test_a_training_set_with_a_constant_target_predicts_that_constant(family):
         ({"penalties": "large"}, "positive numbers"),
         ({"penalties": np.arange(1, 20_000)}, "penalties is past the limit"),
         ({"family": "ridge", "penalties": 1e-12}, "lost in rounding"),
-        ({"folds": [1, 3] * 30}, "has no rows"),
+        ({"folds": [1, 3] * 30}, "Fold 2 has no rows"),
         ({"design": made()[["y"]]}, "nothing to shrink"),
         ({"design": made().assign(y=1)}, "is constant"),
         ({"design": made(features=1001)}, "features is past the limit"),

@@ -1,7 +1,9 @@
 """Ridge regression or the lasso along a range of penalties, each scored by cross-validation."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
+from functools import partial
+from itertools import batched
 
 import numpy as np
 import pandas as pd
@@ -11,7 +13,7 @@ from r2rmse import limits
 from r2rmse.errors import InputError, require_known
 from r2rmse.kernels.arrays import Array, require_varying, slices
 from r2rmse.kernels.homotopy import lasso_path
-from r2rmse.kernels.resamples import Resamples
+from r2rmse.kernels.resamples import Resamples, require_rows
 from r2rmse.kernels.trust import LEAST_ROUNDING
 from r2rmse.models import lasso, ridge
 from r2rmse.models.moments import BLOCK_CELLS, Moments, Standard, Sums
@@ -23,8 +25,9 @@ from r2rmse.threads import one_thread, side_by_side
 DEFAULT_COUNT = 100
 #: From so many cells on, the repeats are worked side by side.
 LARGE = 200_000
+STACK_CELLS = 2**20
 
-type Solver = Callable[[Moments], Array]
+type Solver = Callable[[Sequence[Moments]], list[Array]]
 
 
 @dataclass(frozen=True, repr=False)
@@ -66,37 +69,36 @@ def _default_penalties(whole: Moments, family: str, unit: float) -> Array:
     return keeps_nothing * np.geomspace(1, lasso.SHARES[-1], DEFAULT_COUNT)
 
 
-def _solver(family: str, penalties: Array, unit: float) -> Solver:
-    """What gives a training set's slopes by (penalty, feature), for a target that is counted in ``unit``."""
-
-    def slopes_of(moments: Moments) -> Array:
-        target_sd = moments.sd[-1]
-        if not target_sd:
-            return np.zeros((len(penalties), moments.features))
-        if family == "ridge":
-            (standardised,) = ridge.ridge_slopes(moments.among_features, moments.with_targets, penalties)
-        else:
-            standardised, _ = lasso_path(moments.among_features, moments.with_targets[0], penalties / unit / target_sd)
-        return standardised * (moments.length[-1] / moments.length[:-1])
-
-    return slopes_of
+def _slopes(family: str, penalties: Array, unit: float, training_sets: Sequence[Moments]) -> list[Array]:
+    """Each training set's slopes by (penalty, feature), for a target that is counted in ``unit``."""
+    if family == "ridge":
+        paths = [ridge.ridge_slopes(each.among_features, each.with_targets, penalties)[0] for each in training_sets]
+    else:
+        among = np.array([each.among_features for each in training_sets])
+        with_target = np.array([each.with_targets[0] for each in training_sets])
+        target_sd = np.array([each.sd[-1] or 1 for each in training_sets])
+        paths = list(lasso_path(among, with_target, penalties / unit / target_sd[:, None])[0])
+    return [path * (each.sd[-1] * each.n**0.5 / each.length[:-1]) for path, each in zip(paths, training_sets)]
 
 
-def _intercepts(moments: Moments, slopes: Array) -> Array:
-    return moments.mean[-1] - slopes @ moments.mean[:-1]
+def _splits(values: Array, resamples: Resamples) -> Iterator[tuple[Moments, Array]]:
+    """Each split's training set, and the positions of the rows that it holds out."""
+    for repeat, labels in enumerate(resamples.labels, 1):
+        sums = Sums(values[:-1], values[-1:], labels)
+        for fold in range(1, resamples.folds + 1):
+            yield sums.moments(resamples.training_blocks(fold)), np.flatnonzero(resamples.assessment(repeat, fold))
 
 
-def _holdout_sse(values: Array, one_repeat: Resamples, slopes_of: Solver) -> Array:
-    """Each penalty's squared errors, summed over the folds of one repeat."""
-    sums, parts = Sums(values[:-1], values[-1:], one_repeat.labels[0]), []
-    for fold in range(1, one_repeat.folds + 1):
-        moments = sums.moments(one_repeat.training_blocks(fold))
-        slopes = slopes_of(moments)
-        weights = np.column_stack([-slopes, np.ones(len(slopes))])
-        held = np.flatnonzero(one_repeat.assessment(1, fold))
-        for part in slices(len(held), max(1, BLOCK_CELLS // max(weights.shape))):
-            errors = weights @ (values.take(held[part], axis=1) - moments.mean[:, None])
-            parts.append(np.einsum("pn,pn->p", errors, errors))
+def _holdout_sse(values: Array, slopes_of: Solver, stacked: int, resamples: Resamples) -> Array:
+    """Each penalty's squared errors, summed over the splits. So many training sets are ``stacked`` in each solve."""
+    parts = []
+    for batch in batched(_splits(values, resamples), stacked, strict=False):
+        training_sets = [moments for moments, _ in batch]
+        for (moments, held), slopes in zip(batch, slopes_of(training_sets)):
+            weights = np.column_stack([-slopes, np.ones(len(slopes))])
+            for part in slices(len(held), max(1, BLOCK_CELLS // max(weights.shape))):
+                errors = weights @ (values.take(held[part], axis=1) - moments.mean[:, None])
+                parts.append(np.einsum("pn,pn->p", errors, errors))
     return np.sum(parts, axis=0)
 
 
@@ -106,8 +108,7 @@ def _require_feasible(features: int, resamples: Resamples) -> None:
     limits.require_within(features, limits.FEATURES, "features", "Leave some columns out.")
     limits.require_within(len(resamples), limits.NESTED_SEARCHES, "paths (repeats × folds)", "Use fewer of either.")
     limits.require_within(features**2 * resamples.folds, limits.SEARCH_CELLS, "features² × folds", "Use fewer folds.")
-    if not resamples.held_rows.all():
-        raise InputError("A fold has no rows. Use every label in every repeat.")
+    require_rows(resamples.held_rows, np.arange(1, resamples.folds + 1))
 
 
 def penalty_path(
@@ -153,17 +154,20 @@ def penalty_path(
     with one_thread():
         whole = Sums(values[:-1], values[-1:], np.zeros(len(design), int)).moments({0})
         tried = _default_penalties(whole, family, unit) if penalties is None else _checked(penalties, family)
-        slopes_of = _solver(family, tried, unit)
-        repeats = [resamples.of_repeats(one) for one in slices(resamples.repeats, 1)]
-        sse = sum(side_by_side(lambda one: _holdout_sse(values, one, slopes_of), repeats, values.size >= LARGE))
-        placed_slopes = slopes_of(whole)
+        slopes_of = partial(_slopes, family, tried, unit)
+        (placed_slopes,) = slopes_of([whole])
+
+        stacked = max(1, STACK_CELLS // (len(features) * (len(features) + len(tried))))
+        is_large = values.size >= LARGE
+        shares = [resamples.of_repeats(one) for one in slices(resamples.repeats, 1)] if is_large else [resamples]
+        sse = sum(side_by_side(partial(_holdout_sse, values, slopes_of, stacked), shares, is_large))
 
     slopes = placed_slopes * (unit / standard.unit[:-1])
-    at_centre = standard.centre[-1] + unit * _intercepts(whole, placed_slopes)
+    means = standard.centre + standard.unit * whole.mean
     cv_rmse = np.sqrt(sse / resamples.held_rows.sum()) * unit
     index = pd.Index(tried, name="penalty")
     return PenaltyPath(
         scores=pd.DataFrame({"size": np.count_nonzero(slopes, axis=1), "cv_rmse": cv_rmse}, index),
-        intercepts=pd.Series(at_centre - slopes @ standard.centre[:-1], index),
+        intercepts=pd.Series(means[-1] - slopes @ means[:-1], index),
         slopes=pd.DataFrame(slopes, index, features),
     )
