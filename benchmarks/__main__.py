@@ -10,7 +10,6 @@ from benchmarks import accuracy, books, growth, intervals, models, penalties, ro
 TABLES = [
     (rows.HEADINGS, [*targets.JOBS, models.wide_tables, models.predicting, books.commands]),
     (penalties.HEADINGS, [penalties.penalty_paths]),
-    (models.SOLVER_HEADINGS, [models.lasso_solver]),
     (survey.HEADINGS, [survey.interfaces]),
     (survey.READING_HEADINGS, [survey.reading]),
     (splits.COST_HEADINGS, [splits.split_cost]),
