@@ -1,7 +1,7 @@
 """Searches through every formula: what is asked, whether it is feasible, and the table of results."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from itertools import accumulate
+from itertools import accumulate, chain, compress
 from math import comb
 
 import numpy as np
@@ -18,7 +18,7 @@ from r2rmse.kernels.resamples import Resamples
 from r2rmse.models.designs import Design
 from r2rmse.stats.folds import as_resamples, require_whole
 from r2rmse.stats.frames import extract, matrix
-from r2rmse.stats.metrics import in_sample, mallows_cp
+from r2rmse.stats.metrics import in_sample, mallows_cp, ratio
 
 Groups = Mapping[str, Sequence[str]]
 Folds = ArrayLike | Resamples
@@ -42,14 +42,21 @@ def largest_size(units: int, most_formulas: float) -> int:
     return sum(total <= most_formulas for total in accumulate(comb(units, k) for k in range(1, units + 1)))
 
 
-def _varying_columns(design: pd.DataFrame, target: str) -> Groups:
-    """Each column as a unit of its own. A constant one would be aliased in every formula."""
-    names = [name for name in design.columns if name != target]
-    values = matrix(design, [*names, target])[:-1]
-    constant = is_constant(values.min(axis=1, initial=np.inf), values.max(axis=1, initial=-np.inf))
+def _varying_columns(design: pd.DataFrame, target: str) -> tuple[Array, list[str]]:
+    """The values, with the target last, and the names. A constant column would be aliased in every formula."""
+    names = [name for name in design.columns.tolist() if name != target]
+    values = matrix(design, [*names, target])
+    constant = is_constant(values[:-1].min(axis=1, initial=np.inf), values[:-1].max(axis=1, initial=-np.inf))
     if constant.all():
         raise InputError("No predictor varies on these rows, so there is nothing to search.")
-    return {name: [name] for name, flat in zip(names, constant) if not flat}
+    if constant.any():
+        values = np.delete(values, np.flatnonzero(constant), axis=0)
+    return values, list(compress(names, ~constant))
+
+
+def _named(choices: list[list[int]], names: list[str]) -> Array:
+    """A tuple of names for each choice of positions."""
+    return np.fromiter((tuple([names[position] for position in each]) for each in choices), object)
 
 
 class _Job:
@@ -59,14 +66,19 @@ class _Job:
         self, design: pd.DataFrame, target: str, max_size: int | None, folds: Folds | None, groups: Groups | None
     ) -> None:
         self.whole = groups is not None
-        self.groups = groups if groups is not None else _varying_columns(design, target)
-        self.values, numbered, self.names = extract(design, target, self.groups.values())
+        if groups is None:
+            self.values, self.names = _varying_columns(design, target)
+            self.units = self.names
+            self.columns = [[column] for column in range(len(self.names))]
+        else:
+            self.values, numbered, self.names = extract(design, target, groups.values())
+            self.units = list(groups)
+            self.columns = [row[: len(group)].tolist() for row, group in zip(numbered, groups.values())]
         require_varying(self.values[-1], target)
         self.unit = rescale_target(self.values)
-        self.columns = [row[: len(group)].tolist() for row, group in zip(numbered, self.groups.values())]
         if max_size is not None:
             require_whole("max_size", max_size, 1)
-        self.max_size = min(max_size or len(self.groups), len(self.groups), max(1, len(design) - 1))
+        self.max_size = min(max_size or len(self.units), len(self.units), max(1, len(design) - 1))
         self.folds = None if folds is None else as_resamples(folds, len(design))
         self.splits = 1 if self.folds is None else len(self.folds)
         self.design = Design(self.values)
@@ -76,9 +88,9 @@ class _Job:
         """Every formula, in batches; or a refusal."""
         splits = self.splits if with_folds else 1
         most = min(most_formulas, (limits.FACTOR_SEARCH_FITS if self.whole else limits.SEARCH_FITS) // max(8, splits))
-        count = count_formulas(len(self.groups), self.max_size)
+        count = count_formulas(len(self.units), self.max_size)
         if count > most:
-            size = largest_size(len(self.groups), most)
+            size = largest_size(len(self.units), most)
             remedy = f"max_size={size} would work" if size else "Use fewer repeats"
             noun = "split" if splits == 1 else "splits"
             raise InputError(
@@ -97,25 +109,37 @@ class _Job:
         """R², adjusted R², AIC and BIC."""
         return in_sample(scored.rss, self.search.triangle.sst, self.search.triangle.n, scored.rank, self.unit)
 
-    def table(self, choices: list[list[int]], rss: Array | None = None) -> pd.DataFrame:
-        """Full scores of a few formulas. They are refitted unless ``rss`` is all that is needed."""
-        formulas = [[column for unit in each for column in self.columns[unit]] for each in choices]
-        if not formulas:
+    def _variance(self, scored: Scored) -> float:
+        """The error variance of the model with every column, which need not be fitted again if it was scored."""
+        full = scored[scored.rank == len(self.values)]
+        if len(full.rss) == 0:
+            return self.design.variance
+        return float(ratio(full.rss[0], self.design.n - full.rank[0]))
+
+    def table(self, by: str, choices: list[list[int]], rss: Array | None = None) -> pd.DataFrame:
+        """Full scores of a few formulas, best first in each size. They are refitted unless ``rss`` is enough."""
+        if not choices:
             raise InputError("No formula has a defined score: there are too few rows.")
+        sizes = np.array([len(each) for each in choices])
+        formulas = choices
+        if self.whole:
+            formulas = [list(chain.from_iterable(self.columns[unit] for unit in each)) for each in choices]
         if rss is None or self.folds is not None:
             scored = self.search.score(padded(choices), padded(formulas))
         else:
-            scored = Scored(padded(choices), rss, np.array([len(each) + 1 for each in formulas]), 0 * rss)
-        triangle, units = self.search.triangle, list(self.groups)
-        table = {
-            "size": [len(each) for each in choices],
-            "terms": [tuple(self.names[column] for column in each) for each in formulas],
-            **({"factors": [tuple(units[unit] for unit in each) for each in choices]} if self.whole else {}),
-            **self.in_sample(scored),
-            "cp": mallows_cp(scored.rss, triangle.n, scored.rank, self.design.variance),
-            **({} if self.folds is None else {"cv_rmse": np.sqrt(scored.cv_mse) * self.unit}),
-        }
-        return pd.DataFrame(table)
+            scored = Scored(padded(choices), rss, sizes + 1, np.zeros_like(rss))
+        table = {"size": sizes, "terms": _named(formulas, self.names)}
+        if self.whole:
+            table["factors"] = _named(choices, self.units)
+        table |= self.in_sample(scored)
+        table["cp"] = mallows_cp(scored.rss, self.design.n, scored.rank, self._variance(scored))
+        if self.folds is not None:
+            table["cv_rmse"] = np.sqrt(scored.cv_mse) * self.unit
+        # In NumPy, since pandas takes as long to sort and drop these rows as an easy search takes to find them.
+        loss = table[by] if by == "cv_rmse" else -table[by]
+        rows = np.lexsort((loss, sizes))
+        rows = rows[~np.isnan(loss[rows])]
+        return pd.DataFrame({name: column[rows] for name, column in table.items()}, copy=False)
 
 
 def _leaders(job: _Job, by: str, top: int, progress: bool) -> list[list[int]]:
@@ -183,12 +207,10 @@ def best_subsets(
     if by == "cv_rmse" and folds is None:
         raise InputError('by="cv_rmse" needs folds, such as r2rmse.repeated_folds(len(design), repeats=1).')
     job = _Job(design, target, 8 if max_size is None and by == "cv_rmse" else max_size, folds, groups)
-    if by == "adj_r2" and not job.whole and len(job.groups) <= limits.BOUNDED_FEATURES:
+    if by == "adj_r2" and not job.whole and len(job.units) <= limits.BOUNDED_FEATURES:
         with bar("Branch and bound", 1, progress) as shown:
-            table = job.table(*bounding.least_rss(job.search.triangle, job.max_size, top, advance=shown.update))
-    else:
-        table = job.table(_leaders(job, by, top, progress))
-    return table.dropna(subset=by).sort_values(["size", by], ascending=[True, by == "cv_rmse"], ignore_index=True)
+            return job.table(by, *bounding.least_rss(job.search.triangle, job.max_size, top, advance=shown.update))
+    return job.table(by, _leaders(job, by, top, progress))
 
 
 def all_subsets(design: pd.DataFrame, target: str, max_size: int, folds: Folds, progress: bool = True) -> pd.DataFrame:
