@@ -21,6 +21,7 @@ from r2rmse.data.read.archives import Content, all_bytes, decompressed, first_by
 from r2rmse.data.read.damage import misnamed, parsing, wrong_encoding
 from r2rmse.data.read.labels import apply_labels
 from r2rmse.data.read.options import Options
+from r2rmse.data.read.r_strings import QuickStrings
 from r2rmse.errors import InputError, listing, option, require_known
 
 _PLAIN_TYPES = (RObjectType.LGL, RObjectType.INT, RObjectType.REAL, RObjectType.STR)
@@ -172,12 +173,19 @@ class _Converter:
         return table
 
 
-def _parsed(data: bytes) -> Any:
+def _parsed(data: bytes, signature: bytes) -> Any:
     # R may store a list in a wrapper, like any other vector, but rdata lists only the others.
     wrappers = {**parser.DEFAULT_ALTREP_MAP, b"wrap_list": parser.DEFAULT_ALTREP_MAP[b"wrap_real"]}
     with parsing("an R file"), warnings.catch_warnings(action="ignore"):  # it warns if it is not told the suffix
         try:
-            return parser.parse_data(data, altrep_constructor_dict=wrappers)
+            if not signature.endswith(b"X\n"):  # as text, or in the machine's own byte order
+                return parser.parse_data(data, altrep_constructor_dict=wrappers)
+            reader = QuickStrings(
+                memoryview(data)[len(signature) :], expand_altrep=True, altrep_constructor_dict=wrappers
+            )
+            parsed = reader.parse_all()
+            reader.check_complete()
+            return parsed
         except (NotImplementedError, KeyError, RecursionError) as error:
             raise InputError(
                 f"It holds a kind of R object that is not read ({error}). "
@@ -205,7 +213,7 @@ def read_r(content: Content, options: Options) -> pd.DataFrame:
         raise InputError('It is compressed with zstd, which is not read. Save it with compress = "gzip".')
     if not signature:
         raise misnamed("an R file")
-    parsed = _parsed(all_bytes(content))
+    parsed = _parsed(all_bytes(content), signature[0])
     is_workspace = signature[1] is not None
     frame = _chosen_frame(parsed.object, options.sheet) if is_workspace else parsed.object
     if not _is_frame(frame):
