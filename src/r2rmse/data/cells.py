@@ -66,15 +66,21 @@ def _readings(text: pd.Series) -> str:
     return "".join(marks)
 
 
-def _read_numbers(texts: dict[str, pd.Series], decimal: str | None, usual: str | None) -> dict[str, pd.Series]:
-    """The columns that hold only numbers. One column can settle what 1,234 means in another."""
-    plain = {}
-    for name, text in texts.items():
-        try:
-            _floats(text.head(50))  # text fails sooner on a few rows
-            plain[name] = _floats(text)
-        except pa.ArrowInvalid:
-            continue
+def _plain_numbers(text: pd.Series) -> pd.Series | None:
+    """A column that holds only numbers as a program writes them, with no space about them; or else None."""
+    try:
+        _floats(text.head(50))  # text fails sooner on a few rows
+        return _floats(text)
+    except pa.ArrowInvalid:
+        return None
+
+
+def _read_numbers(
+    texts: dict[str, pd.Series], known: dict[str, pd.Series], decimal: str | None, usual: str | None
+) -> dict[str, pd.Series]:
+    """The columns that hold only numbers, some already ``known``. One column can settle what 1,234 means in another."""
+    found = {name: known[name] if name in known else _plain_numbers(text) for name, text in texts.items()}
+    plain = {name: numbers for name, numbers in found.items() if numbers is not None}
     readings = {name: _readings(text) for name, text in texts.items() if name not in plain}
     if (decimal or usual) == "." and not any(readings.values()):
         return plain
@@ -211,17 +217,22 @@ def tidy(
     among_words = ["", *given] if typed else markers
     sentinels = _sentinels(given)
 
-    columns, texts = {}, {}
+    columns, texts, known = {}, {}, {}
     for name, (_, column) in zip(names, table.items()):
         if column.dtype == object:
             column = _narrowed(column, markers)
         if column.dtype.kind not in "fiuMm" and not isinstance(column.dtype, pd.CategoricalDtype):
-            column = column.astype("str").str.strip()
-            texts[name] = _without(column, markers)
+            column = column.astype("str")
+            plain = None if sentinels else _plain_numbers(column)
+            if plain is not None and not plain.hasnans:  # so it has no space to strip, and no gap
+                texts[name], known[name] = column, plain
+            else:
+                column = column.str.strip()
+                texts[name] = _without(column, markers)
         columns[name] = column
 
     codes = {name for name, text in texts.items() if name in categorical or _is_padded(text)}
-    numbers = _read_numbers({name: text for name, text in texts.items() if name not in codes}, decimal, usual)
+    numbers = _read_numbers({name: text for name, text in texts.items() if name not in codes}, known, decimal, usual)
     codes |= {name for name, values in numbers.items() if _loses_digits(texts[name], values)}
     for name, text in texts.items():
         if name in numbers and name not in codes:
