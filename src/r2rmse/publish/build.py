@@ -1,5 +1,6 @@
 """`r2rmse build`: check the input, run the notebooks, render the book."""
 
+import gc
 import io
 import json
 import os
@@ -7,8 +8,8 @@ import platform
 import shutil
 import sys
 import tempfile
-from collections.abc import Mapping
-from contextlib import redirect_stderr, redirect_stdout
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager, redirect_stderr, redirect_stdout
 from importlib import import_module
 from importlib.metadata import version
 from pathlib import Path
@@ -24,7 +25,7 @@ from r2rmse.data.sources import checksum
 from r2rmse.errors import RunError
 from r2rmse.locations import SOURCES
 from r2rmse.parameters import BUILDING, RUN_FORMAT, Parameters
-from r2rmse.publish.execute import APPENDIX, PLAIN, execute, sources
+from r2rmse.publish.execute import APPENDIX, PLAIN, execute, processes, sources
 from r2rmse.publish.folders import staged
 from r2rmse.publish.parameter_cell import show_version, tagged
 from r2rmse.publish.privacy import drop_figure_data, publishable, tell_the_author
@@ -72,7 +73,19 @@ def write_notebooks(notebooks: Mapping[str, NotebookNode], folder: Path) -> None
         nbformat.write(notebook, folder / f"{name}.ipynb")
 
 
-def render(notebooks: Mapping[str, NotebookNode], html: Path) -> None:
+@contextmanager
+def _collecting_seldom() -> Iterator[None]:
+    """Sphinx makes millions of nodes that live to the end, and searching them for garbage takes a tenth of its time."""
+    usual = gc.get_threshold()
+    gc.set_threshold(100_000)
+    try:
+        yield
+    finally:
+        gc.set_threshold(*usual)
+
+
+@_collecting_seldom()
+def render(notebooks: Mapping[str, NotebookNode], html: Path, jobs: int = 1) -> None:
     """Build the site from a copy of the sources, with warnings as errors."""
     from jupyter_book.sphinx import build_sphinx
 
@@ -94,6 +107,7 @@ def render(notebooks: Mapping[str, NotebookNode], html: Path) -> None:
                 warningiserror=True,
                 keep_going=True,
                 quiet=True,
+                jobs=jobs + 1 if jobs > 1 else 1,  # Sphinx counts this process, which mostly waits
             )
         if isinstance(status, KeyboardInterrupt):
             raise KeyboardInterrupt(" while rendering; nothing was written")
@@ -130,6 +144,6 @@ def build(parameters: Parameters, out: Path, jobs: int | None = None) -> Path:
             # The plain page's parameters cell is there to be pasted, and needs nothing installed.
             show_version(notebook, "setup" if name == PLAIN else "parameters")
         write_notebooks(notebooks, stage / "notebooks")
-        render(notebooks, stage / "html")
+        render(notebooks, stage / "html", processes(jobs))
         (stage / "run.json").write_text(record, encoding="utf-8")
     return out / "html" / "index.html"

@@ -7,7 +7,7 @@ import subprocess
 import sys
 import tempfile
 import threading
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Collection, Mapping
 from concurrent.futures import FIRST_EXCEPTION, ThreadPoolExecutor, wait
 from contextlib import closing, suppress
 from pathlib import Path
@@ -33,6 +33,21 @@ APPENDIX = "appendix_replication"
 PLAIN = "appendix_plain"
 #: What outlives a notebook is the libraries. Freezing them spares every later garbage collection a walk through them.
 _CLEAR = "get_ipython().reset(new_session=False); import gc; gc.collect(); gc.freeze(); del gc"
+#: The longest come first, so that the kernels end together. Those in one line share a kernel, and so their results.
+#: Those in the first line need most memory, and run before their kernel has kept the folds of every repeat.
+_TURNS = (
+    ("12_beyond_least_squares", "09_every_formula", "02_prepare", "04_one_split"),
+    ("10_tournament",),
+    ("03_formulas_and_folds", "05_adjusted_r2_vs_rmse", "07_showdown"),
+    ("08_what_the_scatter_hides", "11_is_the_winner_better"),
+    ("14_census", "00_introduction"),
+)
+_KERNEL_SETTINGS = {
+    **dict.fromkeys(["OPENBLAS_NUM_THREADS", "OMP_NUM_THREADS", "MKL_NUM_THREADS"], "1"),
+    # glibc then reuses the memory of small arrays, and gives that of a long table's columns back to the system.
+    "MALLOC_MMAP_THRESHOLD_": str(2**22),
+    "MALLOC_TRIM_THRESHOLD_": str(2**26),
+}
 
 
 def sources() -> dict[str, NotebookNode]:
@@ -41,6 +56,13 @@ def sources() -> dict[str, NotebookNode]:
     files = [toc["root"], *(chapter["file"] for part in toc["parts"] for chapter in part["chapters"])]
     paths = [SOURCES / f"{file}.ipynb" for file in files if file.startswith("notebooks/")]
     return {path.stem: nbformat.read(path, 4) for path in paths}
+
+
+def _turns(names: Collection[str]) -> list[list[str]]:
+    """The notebooks that a kernel takes at one time, in the order in which they are handed out."""
+    turns = [[name for name in turn if name in names] for turn in _TURNS]
+    others = [[name] for name in reversed(list(names)) if not any(name in turn for turn in _TURNS)]
+    return [turn for turn in turns + others if turn]
 
 
 def _cause(error: Exception) -> str:
@@ -100,12 +122,18 @@ class _Kernel(KernelManager):
         if self._client is not None:
             self._client.stop_channels()
 
-    def run(self, notebook: NotebookNode, values: dict[str, Any]) -> NotebookNode:
+    def run(self, notebook: NotebookNode, values: dict[str, Any], after_cell: Callable[..., None]) -> NotebookNode:
         """Execute a notebook, then clear its variables so that the next one starts afresh."""
         notebook.cells.append(nbformat.v4.new_code_cell(_CLEAR))
         try:
             done = papermill.execute_notebook(
-                notebook, None, values, km=self, progress_bar=False, request_save_on_cell_execute=False
+                notebook,
+                None,
+                values,
+                km=self,
+                progress_bar=False,
+                request_save_on_cell_execute=False,
+                on_cell_executed=after_cell,
             )
         finally:
             notebook.cells.pop()
@@ -120,6 +148,11 @@ class _Kernel(KernelManager):
         return _without_run_details(done)
 
 
+def processes(jobs: int | None) -> int:
+    """As many as were asked for, or else one for each core, up to four."""
+    return jobs or min(cpu_count(), 4)
+
+
 def execute(
     notebooks: Mapping[str, NotebookNode],
     parameters: Parameters,
@@ -132,42 +165,53 @@ def execute(
         logging.getLogger(name).setLevel(logging.CRITICAL)
     if parameters.file:  # read where it lies, so that no copy can be left behind
         parameters = parameters.changed(data=parameters.file.absolute())
-    waiting: queue.SimpleQueue[str] = queue.SimpleQueue()
-    for name in reversed(list(notebooks)):  # the later chapters are the longer ones
-        waiting.put(name)
-    kernels = [_Kernel() for _ in range(min(jobs or min(cpu_count(), 4), len(notebooks)))]
+    waiting: queue.SimpleQueue[list[str]] = queue.SimpleQueue()
+    for turn in _turns(notebooks):
+        waiting.put(turn)
+    kernels = [_Kernel() for _ in range(min(processes(jobs), waiting.qsize()))]
     done: dict[str, NotebookNode] = {}
     running: dict[_Kernel, str] = {}
     stopping = threading.Event()
 
+    cells = [cell.id for notebook in notebooks.values() for cell in notebook.cells if cell.cell_type == "code"]
+
+    def count(cell: NotebookNode, **details: object) -> None:
+        if cell.id in cells:  # a run adds cells of its own
+            shown.update()
+
+    def run(kernel: _Kernel, name: str) -> None:
+        running[kernel] = name
+        shown.set_postfix_str(", ".join(list(running.values())))
+        try:
+            done[name] = kernel.run(notebooks[name], changes(notebooks[name], parameters), count)
+        except Exception as error:
+            raise RunError(f"The notebook {name} failed. {_cause(error)}") from error
+        show_parameters(done[name], parameters)
+        del running[kernel]
+
     def serve(kernel: _Kernel) -> None:
         with suppress(queue.Empty), closing(kernel):
             while not stopping.is_set():
-                name = running[kernel] = waiting.get_nowait()
-                shown.set_postfix_str(", ".join(list(running.values())))
-                try:
-                    done[name] = kernel.run(notebooks[name], changes(notebooks[name], parameters))
-                except Exception as error:
-                    raise RunError(f"The notebook {name} failed. {_cause(error)}") from error
-                show_parameters(done[name], parameters)
-                del running[kernel]
-                shown.update()
+                for name in waiting.get_nowait():
+                    run(kernel, name)
 
-    threads = dict.fromkeys(["OPENBLAS_NUM_THREADS", "OMP_NUM_THREADS", "MKL_NUM_THREADS"], "1")
     with (
         tempfile.TemporaryDirectory() as folder,
-        bar("Notebooks", len(notebooks), delay=0) as shown,
+        bar("Notebooks", len(cells), delay=0) as shown,
         ThreadPoolExecutor(len(kernels)) as pool,
     ):
         places = {"IPYTHONDIR": str(Path(folder, ".ipython")), "R2RMSE_DATA_DIR": str(cdc_folder())}
-        variables = {**os.environ, **threads, **places, **environment}
+        variables = {**os.environ, **_KERNEL_SETTINGS, **places, **environment}
         try:
             for kernel in kernels:
                 kernel.start_kernel(cwd=folder, env=variables, stdout=sys.__stderr__, stderr=subprocess.DEVNULL)
-            workers = [pool.submit(serve, kernel) for kernel in kernels]
+            workers = {pool.submit(serve, kernel) for kernel in kernels}
             meanwhile()
-            for worker in wait(workers, return_when=FIRST_EXCEPTION).done:
-                worker.result()
+            while workers:
+                ended, workers = wait(workers, timeout=1, return_when=FIRST_EXCEPTION)
+                for worker in ended:
+                    worker.result()
+                shown.refresh()  # the clock runs on through a long cell
         except KeyboardInterrupt:
             raise KeyboardInterrupt(
                 f" in {', '.join(list(running.values())) or 'start-up'}; nothing was written"

@@ -58,6 +58,12 @@ def _configure(app: Sphinx, config: Any) -> None:
     )
 
 
+def _allow_parallel_reading(app: Sphinx) -> None:
+    """These two do not say that they allow it. Neither keeps anything from one page's reading to the next."""
+    for name in app.extensions.keys() & {"sphinx_multitoc_numbering", "sphinx_jupyterbook_latex"}:
+        app.extensions[name].parallel_read_safe = True
+
+
 def _without_thebe(app: Sphinx, page: str, template: str, context: dict[str, Any], tree: object) -> None:
     """Jupyter Book always loads Thebe's set-up, twice, and the second copy is a script error."""
     for key in ("script_files", "css_files"):
@@ -90,6 +96,7 @@ def setup(app: Sphinx) -> dict[str, Any]:
             folders.record(html.parent, "build", made, keep=True)
 
     app.connect("config-inited", _configure)
+    app.connect("builder-inited", _allow_parallel_reading)
     app.connect("source-read", _read_notebook)
     app.connect("html-page-context", _without_thebe, priority=900)
     app.connect("html-page-context", _folds_named_as_shown)
