@@ -31,8 +31,8 @@ from r2rmse.stats.splits.scheme import Scheme
 LARGEST_RANDOM_FORMULA = 12
 #: statsmodels reads a sum by recursion, and runs out of stack on a long one unless it comes in brackets.
 LONGEST_SUM = 50
-#: Past so many labels, whoever wants one split does not wait for the later repeats to be dealt.
-QUICK_DEAL = 10_000_000
+#: Past so many rows, whoever wants one split does not wait for the later repeats to be dealt.
+SLOW_TO_DEAL = 20_000
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -52,8 +52,10 @@ class Study:
         if not set(changes).isdisjoint(PREPARING):
             return Study(parameters, self.source, self.standardize)
         other = Study(parameters, self.source, self.standardize, self.shelf)
-        already_made = vars(self).keys() & {"_taken_in", "prepared", "design"}
-        vars(other).update({name: vars(self)[name] for name in already_made})
+        the_same = {"_taken_in", "prepared", "design"}
+        if set(changes).isdisjoint({"seed", "train_share"}):
+            the_same |= {"in_train", "train", "test"}
+        vars(other).update({name: vars(self)[name] for name in the_same & vars(self).keys()})
         return other
 
     def for_compare(self) -> tuple[pd.DataFrame, dict[str, Any]]:
@@ -200,8 +202,7 @@ class Study:
 
     def parts(self, repeat: int, fold: int) -> tuple[pd.DataFrame, pd.DataFrame]:
         """One split's analysis rows and its assessment rows."""
-        is_quick = len(self.train) * self.parameters.repeats <= QUICK_DEAL
-        dealt = self.resamples if is_quick else self.deal(repeat)
+        dealt = self.deal(repeat) if len(self.train) > SLOW_TO_DEAL else self.resamples
         return self.train[dealt.analysis(repeat, fold)], self.train[dealt.assessment(repeat, fold)]
 
     @cached_property

@@ -11,6 +11,23 @@ from r2rmse.data.privacy import pool_small
 from r2rmse.data.requested import about_table
 
 MOST_VALUES = 4
+#: So many rows are enough to show that most columns of numbers have more values than that.
+GLANCE = 100
+
+
+def _few_values(column: pd.Series) -> int:
+    """How many different values a column has, counted to one past the most that are shown."""
+    if column.head(GLANCE).nunique() > MOST_VALUES:
+        return MOST_VALUES + 1
+    return min(column.nunique(), MOST_VALUES + 1)
+
+
+def _is_lopsided(column: pd.Series) -> bool:
+    """Whether over nine tenths of a column are one value. That value must be the median."""
+    present = column.dropna()
+    values = present.to_numpy() if is_number(column) else present.cat.codes.to_numpy()
+    middle = len(values) // 2
+    return bool(np.mean(values == np.partition(values, middle)[middle]) > 0.9)
 
 
 def subgroup_columns(study: Study) -> list[str]:
@@ -21,18 +38,14 @@ def subgroup_columns(study: Study) -> list[str]:
     table = study.prepared.table.drop(columns=study.target)
     if usual := [name for name in about_table(parameters).get("group_by", []) if name in table]:
         return usual
-    distinct = table.nunique()
-
-    def awkwardness(name: str) -> tuple[bool, int]:
-        commonest = table[name].value_counts(normalize=True).max()
-        return commonest > 0.9, min(distinct[name], MOST_VALUES + 1)
-
-    return sorted(distinct.index[distinct > 1], key=awkwardness)[:2]
+    distinct = {name: _few_values(table[name]) for name in table}
+    varying = [name for name in table if distinct[name] > 1]
+    return sorted(varying, key=lambda name: (_is_lopsided(table[name]), distinct[name]))[:2]
 
 
 def _kinds(column: pd.Series) -> pd.Series:
     """A number cut at its median, or the commonest values of anything else."""
-    if column.nunique() > MOST_VALUES and is_number(column):
+    if _few_values(column) > MOST_VALUES and is_number(column):
         text = pd.Series(np.where(column > column.median(), "high", "low"), column.index)
     else:
         text = column.astype("str").str.removesuffix(".0")
@@ -43,7 +56,7 @@ def _kinds(column: pd.Series) -> pd.Series:
 
 def subgroups(study: Study, label: Callable[[str], str]) -> pd.Series:
     """A name for each test row's subgroup, with each column called by its ``label``. Small groups are pooled."""
-    test = study.test.index
+    test = study.prepared.design.index[~study.in_train]
     columns = subgroup_columns(study)
     if not columns:
         return pd.Series("all rows", test)

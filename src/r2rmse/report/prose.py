@@ -8,7 +8,10 @@ import pandas as pd
 from IPython.display import display
 from numpy.typing import ArrayLike
 
+from r2rmse.kernels.arrays import slices
 from r2rmse.report.text import decimals, fixed, is_extreme, number, percent, printable
+
+PIECE = 2**13  #: in rows
 
 
 def say(markdown: str, **metadata: object) -> None:
@@ -16,9 +19,17 @@ def say(markdown: str, **metadata: object) -> None:
     display({"text/markdown": cleandoc(markdown)}, raw=True, metadata={"r2rmse": metadata} if metadata else {})
 
 
+def _in_pieces(ours: ArrayLike, theirs: ArrayLike) -> list[tuple[ArrayLike, ArrayLike]]:
+    """Two long tables, some rows at a time. To compare them whole would take six more of their size."""
+    if isinstance(ours, pd.DataFrame) and isinstance(theirs, pd.DataFrame) and len(ours) == len(theirs) > PIECE:
+        return [(ours.iloc[rows], theirs.iloc[rows]) for rows in slices(len(ours), PIECE)]
+    return [(ours, theirs)]
+
+
 def agree(ours: ArrayLike, theirs: ArrayLike) -> None:
     """Stop unless two computations agree to seven digits. Their raw difference is rounding, and is not shown."""
-    np.testing.assert_allclose(np.asarray(ours, float), np.asarray(theirs, float), rtol=1e-7, atol=1e-9)
+    for one, other in _in_pieces(ours, theirs):
+        np.testing.assert_allclose(np.asarray(one, float), np.asarray(other, float), rtol=1e-7, atol=1e-9)
     say("✓ The two computations agree.")
 
 

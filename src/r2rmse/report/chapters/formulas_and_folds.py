@@ -71,7 +71,7 @@ def which_split(study: Study) -> None:
 
 def set_sizes(study: Study) -> None:
     """The sizes of the training and test sets."""
-    say(f"This run has {len(study.train):,} rows for training and {len(study.test):,} for testing.")
+    say(f"This run has {study.in_train.sum():,} rows for training and {(~study.in_train).sum():,} for testing.")
     aside(
         study.split,
         groups="""The same shuffle is applied to the groups in place of the rows, and each group takes its rows along.
@@ -228,9 +228,10 @@ def solution_1(study: Study, both: int, labels: Array) -> None:
 def solution_2(words: Words, mean: float, halves: Study) -> None:
     """The target's mean in an analysis set of the study with two folds."""
     study = words.study
-    analysis, assessment = halves.parts(2, 1)
+    y, splits = halves.train[study.target], halves.deal(2)
+    analysis, assessment = y[splits.analysis(2, 1)], y[splits.assessment(2, 1)]
     mistakes = {
-        "That is the first repeat. Repeats count from 1.": halves.parts(1, 1)[0],
+        "That is the first repeat. Repeats count from 1.": y[splits.analysis(1, 1)],
         "That is the assessment set. The analysis set is the part that fits the model.": assessment,
     }
     lesson = "The fewer the rows, the further a mean tends to stray."
@@ -243,9 +244,7 @@ def solution_2(words: Words, mean: float, halves: Study) -> None:
         f"""The target is in z-scores, so its mean over the whole table is 0. With two folds, this analysis set has
         only {len(analysis):,} of the {len(study.train):,} training rows. {lesson}""",
         mistakes={
-            hint: rows[study.target].mean()
-            for hint, rows in mistakes.items()
-            if words.shows_rows or len(rows) >= FEWEST_SHOWN
+            hint: rows.mean() for hint, rows in mistakes.items() if words.shows_rows or len(rows) >= FEWEST_SHOWN
         },
     )
 

@@ -214,7 +214,7 @@ def unit_of_errors(words: Words) -> None:
 def describe_design(words: Words) -> None:
     """The size of the design, and what one of its dummies means."""
     study = words.study
-    size = f"{len(study.design):,} rows of the target and **{count(len(study.features), 'feature')}**"
+    size = f"{len(study.prepared.design):,} rows of the target and **{count(len(study.features), 'feature')}**"
     link = "[design](../book/glossary.md#design)"
     if study.recipe.formulas:
         said = f"This run's formulas were given, so its {link} holds the columns that they call for: {size}."
