@@ -6,7 +6,9 @@ import pytest
 import statsmodels.formula.api as smf
 from oracles import visits
 
+from r2rmse.analysis import plans
 from r2rmse.analysis.study import Study
+from r2rmse.analysis.subgroups import subgroup_columns
 from r2rmse.data.requested import read
 from r2rmse.notebook import open_study
 from r2rmse.parameters import validate
@@ -122,3 +124,21 @@ def test_an_edit_is_seen_although_the_file_keeps_its_size_and_time(values):
     file.write_bytes(file.read_bytes().replace(b".5", b".7", 1))
     os.utime(file, ns=(stat.st_atime_ns, stat.st_mtime_ns))
     assert open_study(values).source.x[0] == pytest.approx(before.source.x[0] + 0.2)
+
+
+def test_the_introduction_reuses_the_trials_of_the_census_chapter(values, monkeypatch):
+    in_chapter = plans.place_in_census(open_study(values))
+    other_seed = plans.place_in_census(open_study(values | {"seed": 7}))
+    monkeypatch.setattr(plans.trials, "play", lambda *arguments, **options: 1 / 0)
+    assert plans.place_in_census(open_study(values), sizes=["70%"]).equals(in_chapter)
+    assert not other_seed.equals(in_chapter)
+
+
+def test_subgroups_go_by_columns_with_few_values_that_are_not_lopsided():
+    rng = np.random.default_rng(0)
+    table = pd.DataFrame(rng.normal(size=(400, 2)), columns=["many", "y"])
+    table["lopsided"] = rng.permutation([0.0] * 361 + [1.0] * 39)
+    table["late"] = np.append(np.tile([1.0, 2.0], 150), rng.normal(size=100))
+    table["three"] = rng.choice(list("abc"), 400)
+    table["two"] = rng.permutation([0.0] * 360 + [1.0] * 40)
+    assert subgroup_columns(Study(validate({"data": "mine.csv", "target": "y"}), table)) == ["two", "three"]

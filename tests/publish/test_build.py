@@ -1,5 +1,6 @@
 import csv
 import html
+import io
 import json
 import re
 import signal
@@ -12,13 +13,14 @@ import numpy as np
 import pandas as pd
 import psutil
 import pytest
+from tqdm import tqdm
 
 from conftest import QUICK, ROOT, command
 from r2rmse import InputError
 from r2rmse.errors import RunError
 from r2rmse.parameters import validate
 from r2rmse.publish import build
-from r2rmse.publish.execute import APPENDIX, execute, sources
+from r2rmse.publish.execute import _TURNS, APPENDIX, _turns, execute, sources
 from r2rmse.publish.folders import staged
 
 
@@ -173,6 +175,24 @@ def test_notebooks_share_no_variables_and_ignore_the_users_kernelspec(tmp_path, 
     cell = "print(seed, 'left' in globals()); left = 1"
     done = execute({"a": toy(cell), "b": toy(cell)}, validate({"seed": 7}), jobs=1)
     assert [each.cells[-1].outputs[0].text for each in done.values()] == ["7 False\n"] * 2
+
+
+def test_the_progress_bar_counts_the_cells_of_the_notebooks(monkeypatch):
+    bars = []
+
+    def bar(label, total, delay):
+        bars.append(tqdm(total=total, file=io.StringIO()))
+        return bars[0]
+
+    monkeypatch.setattr("r2rmse.publish.execute.bar", bar)
+    execute({"a": toy("1", "2"), "b": toy("3")}, validate({"seed": 7}), jobs=1)
+    assert (bars[0].n, bars[0].total) == (5, 5)
+
+
+def test_every_notebook_has_one_turn_and_every_turn_names_notebooks():
+    names = list(sources())
+    assert sorted(name for turn in _turns(names) for name in turn) == sorted(names)
+    assert {name for turn in _TURNS for name in turn} <= set(names)
 
 
 def test_only_a_builds_own_unchanged_files_are_replaced(tmp_path):

@@ -2,6 +2,7 @@
 
 from collections.abc import Collection
 from contextlib import suppress
+from functools import partial
 
 import numpy as np
 import pandas as pd
@@ -95,9 +96,15 @@ def place_in_census(study: Study, sizes: Collection[str] = trials.SIZES) -> pd.D
     """The census's rules on the study's table, with a row for each size at which it can be played."""
     table, options = study.for_compare()
     parameters = validate({"data": "a data frame", "target": study.target, **options})
+    sample = table.iloc[_sampled_rows(study)]
+
+    def play(size: str) -> pd.DataFrame:
+        make = partial(trials.play, sample, parameters, sizes=[size], families=False)
+        return study.shelf.table("census", (size, parameters.model_dump_json()), make)
+
     played = pd.DataFrame()
     with suppress(InputError):  # the sample of a long table can miss all of a rare event
-        played = trials.play(table.iloc[_sampled_rows(study)], parameters, sizes=sizes, families=False)
+        played = pd.concat(map(play, sizes), ignore_index=True)
     played = played.reindex(
         columns=played.columns.union(["size", "trial", "rows", "features", *rules.LABELS], sort=False)
     )
