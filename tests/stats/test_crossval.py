@@ -6,7 +6,7 @@ from statsmodels.regression.linear_model import OLS
 from threadpoolctl import threadpool_limits
 
 from r2rmse import InputError, cross_validate, fit, repeated_folds
-from r2rmse.kernels import exact, fast, products
+from r2rmse.kernels import exact, leave_one_out, fast, products
 from r2rmse.stats import metrics
 from r2rmse.stats.crossval import pooled
 from r2rmse.stats.folds import initial_split, random_formulas, stream
@@ -75,7 +75,7 @@ def test_a_long_table_is_as_accurate_as_a_short_one(kind):
 def test_leave_one_out_shortcut_equals_refitting(kind):
     table = hard_table(kind, 3, n=16)
     values = table.to_numpy().T
-    (ours,) = exact.leave_one_out_rmse(values, exact.reduce(values), np.arange(5)[None])
+    (ours,) = leave_one_out.rmse(values, exact.reduce(values), np.arange(5)[None])
     errors = [exact_scores(table, "abcde", np.arange(16) == row)[1] for row in range(16)]
     by_folds = pooled(cross_validate(table, "y", [list("abcde")], np.arange(1, 17))).cv_rmse[1]
     assert [ours, by_folds] == pytest.approx([np.sqrt(np.mean(np.square(errors)))] * 2, rel=1e-7)

@@ -232,6 +232,11 @@ def _notes(prepared: Prepared, design: Design, leaderboard: pd.DataFrame, rank: 
             "R², AIC, BIC, Cp and leave-one-out are left out for a log or a root of the target: they measure errors on "
             "that other scale, and cannot be compared. CV RMSE is in the target's own units, with Duan's correction."
         )
+    if (leaderboard.loo_rmse.isna() & leaderboard.r2.notna()).any():
+        notes.append(
+            "Leave-one-out is left out, and cannot win, where many rows each decide part of a long formula alone: it "
+            "would take a new fit for each such row. CV RMSE needs none. Lower the degrees, or use fewer terms."
+        )
     if (rank >= design.n).any():
         notes.append("Adjusted R², AIC and BIC are undefined, and cannot win, with as many parameters as rows.")
     if leaderboard.cp.isna().all():

@@ -6,14 +6,13 @@ Any formula on those rows can then be solved from the triangle alone.
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from functools import cached_property, partial
+from functools import cached_property
 from typing import Any
 
 import numpy as np
 
-from r2rmse.kernels import leave_one_out
 from r2rmse.kernels.arrays import PAD, Array, is_constant, slices, used_columns
-from r2rmse.kernels.trust import TRUST, keeps_digits, rounding_length
+from r2rmse.kernels.trust import rounding_length
 
 BATCH_CELLS = 2**19
 #: Gram-Schmidt clears so many columns at once of all that came before them.
@@ -69,6 +68,11 @@ class Solved:
     def rank(self) -> Array:
         """The rank of each fit, intercept included."""
         return self.kept.sum(axis=1) + 1
+
+
+def is_dummy(column: Array) -> bool:
+    """Whether it holds only 0 and 1. Such a column is aliased exactly or not at all."""
+    return bool(np.all((column == 0) | (column == 1)))
 
 
 def r_factor(tall: Array) -> Array:
@@ -221,44 +225,3 @@ def refit(values: Array, formulas: Array, training: Array, held: Array) -> tuple
     triangle = reduce(values[np.ix_(used, training)])
     solved = solve(triangle, own)
     return solved, holdout_sse(triangle, solved, values[np.ix_(used, held)])
-
-
-def _error_of_lone_row(values: Array, placed: Array, recipes: Array, formula: Array) -> float | None:
-    """The error on a row, given as ``placed``, when without it a dummy is aliased; or None if that is not the cause.
-
-    Some combination of the columns then singles the row out. Without the row, the last column of that combination
-    is dropped, and the fit moves along the combination until that column's slope is zero.
-    """
-    alone = (recipes[:-1] @ placed) @ recipes[:-1]
-    involved = formula[np.abs(alone[formula]) > TRUST * np.abs(alone).max()]
-    last = involved[-1]
-    is_dummy = np.isin(values[last], [0, 1]).all()
-    slack = 1 - 1 / values.shape[1] - alone @ placed
-    is_certain = abs(slack) < 0.01 * TRUST**2 and keeps_digits(np.ones(1), np.abs(recipes[:-1]).max() ** 2).all()
-    return float(recipes[-1, last] / alone[last]) if is_dummy and is_certain else None
-
-
-def _squares_without(
-    values: Array, triangle: Triangle, recipes: Array, formula: Array, first_row: int, rows: Array
-) -> Array:
-    """The squared error on each of some rows, counted from ``first_row``, of a fit to all the others."""
-    squares, formula = [], formula[formula != PAD]
-    for row in first_row + rows:
-        error = _error_of_lone_row(values, triangle.place(values[:, [row]])[:, 0], recipes, formula)
-        held = np.arange(values.shape[1]) == row
-        squares.append(refit(values, formula[None], ~held, held)[1] if error is None else [error**2])
-    return np.array(squares)
-
-
-def leave_one_out_rmse(values: Array, triangle: Triangle, formulas: Array) -> Array:
-    """Each padded formula's RMSE when each row is predicted from all the others."""
-    recipes = [basis_recipes(triangle, formula) for formula in formulas]
-    sse = np.zeros(len(formulas))
-    for rows in slices(triangle.n, 4096):
-        placed = triangle.place(values[:, rows])
-        for number, formula in enumerate(formulas):
-            basis = recipes[number] @ placed
-            leverage = 1 / triangle.n + np.einsum("kn,kn->n", basis[:-1], basis[:-1])
-            without = partial(_squares_without, values, triangle, recipes[number], formula, rows.start)
-            sse[number] += leave_one_out.squared_errors(basis[-1, :, None] ** 2, 1 - leverage[:, None], without).sum()
-    return np.sqrt(sse / triangle.n)

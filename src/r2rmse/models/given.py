@@ -5,8 +5,9 @@ from functools import cached_property
 
 import numpy as np
 
-from r2rmse.kernels import exact
+from r2rmse.kernels import exact, leave_one_out
 from r2rmse.kernels.arrays import Array, padded, used_columns
+from r2rmse.kernels.chains import chain_of
 from r2rmse.kernels.fast import split_sums
 from r2rmse.kernels.products import Products
 from r2rmse.kernels.resamples import Resamples
@@ -24,7 +25,9 @@ class Fitted:
     @cached_property
     def solved(self) -> exact.Solved:
         """Their coefficients."""
-        return exact.solve(self.design.triangle, padded(self.formulas))
+        triangle, formulas = self.design.triangle, padded(self.formulas)
+        chain = chain_of(triangle, formulas)
+        return chain.solved if chain else exact.solve(triangle, formulas)
 
     @property
     def aliased(self) -> list[list[int]]:
@@ -41,7 +44,7 @@ class Fitted:
 
     def in_sample(self) -> InSample:
         """How each fits its own rows."""
-        loo_rmse = exact.leave_one_out_rmse(self.design.values, self.design.triangle, padded(self.formulas))
+        loo_rmse = leave_one_out.rmse(self.design.values, self.design.triangle, padded(self.formulas))
         return InSample(self.sizes, self.solved.rank, self.solved.sse, loo_rmse)
 
     def sse_on(self, other: Design) -> Array:
