@@ -77,3 +77,32 @@ def test_the_path_is_optimal_among_copies_sums_and_tied_dummies(seed):
     is_used = np.abs(slopes) > 1e-9
     assert np.abs(left).max() < 1 + 1e-5
     np.testing.assert_allclose(left[is_used], np.sign(slopes[is_used]), atol=1e-5)
+
+
+def test_paths_in_a_stack_equal_scikit_learns_and_are_as_they_are_alone():
+    tables = [correlated(rows, 90, seed) for seed, rows in enumerate([200, 30, 120])]  # paths of unequal length
+    z = [scale(np.column_stack(table)) / len(table[1]) ** 0.5 for table in tables]
+    products = np.array([each.T @ each for each in z])
+    among, with_target, penalties = products[:, :-1, :-1], products[:, -1, :-1], np.geomspace(0.5, 1e-4, 8)
+    together, _ = lasso_path(among, with_target, penalties)
+    for number, each in enumerate(z):
+        np.testing.assert_allclose(together[number], lasso_path(among[number], with_target[number], penalties)[0])
+        theirs = linear_model.LassoLars(penalties[-1] / len(each), fit_intercept=False, max_iter=5000)
+        np.testing.assert_allclose(together[number, -1], theirs.fit(each[:, :-1], each[:, -1]).coef_, atol=1e-6)
+
+
+def test_ridge_takes_a_variance_that_rounding_made_negative_for_zero():
+    variances = np.append(np.linspace(1, 2, 19), -1e-6)
+    slopes = ridge.ridge_slopes(np.diag(variances), np.ones((1, 20)), np.array([1, 1e-8]))
+    np.testing.assert_allclose(slopes[0], 1 / (np.maximum(variances, 0) + np.array([[1], [1e-8]])))
+
+
+@pytest.mark.parametrize("shift", [0, -50], ids=["positive", "not positive"])
+def test_a_penalty_for_each_column_gives_the_slopes_and_the_hat_matrixs_diagonal(shift):
+    rng = np.random.default_rng(0)
+    x, with_target, penalties = rng.normal(size=(30, 20)), rng.normal(size=20), rng.uniform(0.1, 9, 20)
+    among = x.T @ x + shift * np.eye(20)
+    slopes, freedom = ridge.slopes_and_freedom(among, with_target, penalties)
+    expected = np.linalg.solve(among + np.diag(penalties), np.column_stack([among, with_target]))
+    np.testing.assert_allclose(slopes, expected[:, -1])
+    np.testing.assert_allclose(freedom, np.maximum(expected.diagonal(), 0))

@@ -9,8 +9,10 @@ import statsmodels.formula.api as smf
 from oracles import exact_fit, houses, lstsq_errors, pooled_rmse
 
 from r2rmse import InputError, compare, encode, factor_groups, repeated_folds
+from r2rmse.kernels import bounding
 from r2rmse.models import subsets
 from r2rmse.models.designs import Design
+from r2rmse.models.family import refit_in_each_split
 from r2rmse.models.given import Given
 from r2rmse.models.whole_terms import Long
 from r2rmse.stats.splits.rows import Rows
@@ -124,3 +126,33 @@ def test_a_transform_that_cannot_be_made_is_refused(tmp_path, cli):
     assert cli("compare", *line)[0] == 0
     status, _, message = cli("build", *line, "--out", tmp_path / "book")
     assert status == 2 and "adjusted R² cannot judge" in message
+
+
+@pytest.mark.parametrize("twist", ["none", "copies", "copies but for one row", "exact fit"])
+def test_forward_selection_by_products_equals_refitting_in_each_split(twist):
+    rng, n = np.random.default_rng(0), 60
+    x = rng.normal(size=(9, n))
+    x[6:] = rng.random((3, n)) < [[0.3], [0.03], [0.1]]  # the flags of the first three
+    x[:3] *= 1 - x[6:]
+    if twist.startswith("copies"):
+        x[4], x[8] = x[3], x[6]
+    if twist == "copies but for one row":
+        x[4] += 1e-6 * rng.normal(size=n) + (np.arange(n) == 7)
+    y = x[0] + 2 * x[6] + x[3] + (twist != "exact fit") * rng.normal(size=n)
+    design, family = Design(np.vstack([x, y]), flags={6: 0, 7: 1, 8: 2}), subsets.Forward(6)
+    for scheme in (Rows(n), Time.of(np.arange(n))):
+        resamples = scheme.resamples(4, 2, np.random.default_rng(0))
+        refitted = refit_in_each_split(family, design, resamples, 6)
+        np.testing.assert_allclose(family.holdout_sse(design, resamples), refitted, rtol=1e-9)
+
+
+def test_the_whole_table_is_searched_once(monkeypatch):
+    rows_searched, search = [], bounding.least_rss
+
+    def noting(triangle, *others):
+        rows_searched.append(triangle.n)
+        return search(triangle, *others)
+
+    monkeypatch.setattr(bounding, "least_rss", noting)
+    compare(with_factors(0)[["a", "b", "y"]], "y", folds=4, repeats=1)
+    assert rows_searched == [120, 90, 90, 90, 90]

@@ -6,7 +6,7 @@ from statsmodels.regression.linear_model import OLS
 from threadpoolctl import threadpool_limits
 
 from r2rmse import InputError, cross_validate, fit, repeated_folds
-from r2rmse.kernels import exact, leave_one_out, fast, products
+from r2rmse.kernels import exact, fast, leave_one_out, products
 from r2rmse.stats import metrics
 from r2rmse.stats.crossval import pooled
 from r2rmse.stats.folds import initial_split, random_formulas, stream

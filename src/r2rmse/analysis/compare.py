@@ -18,11 +18,11 @@ from r2rmse.data.suspects import warnings_about
 from r2rmse.errors import InputError, listing, option
 from r2rmse.kernels.arrays import Array
 from r2rmse.kernels.resamples import Resamples
-from r2rmse.models import subsets
 from r2rmse.models.designs import Design
 from r2rmse.models.family import Family, Scored, score
 from r2rmse.models.given import Given
 from r2rmse.models.stepwise import most_terms, path_length
+from r2rmse.models.subsets import Forward, Subsets
 from r2rmse.models.whole_terms import Long, WholeTerms
 from r2rmse.parameters import Parameters
 from r2rmse.stats import rules
@@ -97,13 +97,14 @@ def task_of(table: pd.DataFrame, parameters: Parameters) -> Task:
     return Task(parameters, prepared, split, design, resamples)
 
 
-def _search(design: Design, resamples: Resamples, advance: Callable[[], object]) -> subsets.Subsets | WholeTerms:
+def _search(design: Design, resamples: Resamples, advance: Callable[[], object]) -> Subsets | Forward | WholeTerms:
     """The search that can be repeated in every split while the user waits."""
     remedy = f"Lower {option('repeats')} or {option('folds')}."
     limits.require_within(len(resamples), limits.NESTED_SEARCHES, "searches (repeats × folds)", remedy)
     largest = path_length(len(design.terms), resamples, len(design.flags))
-    is_exact = subsets.is_quick(design, largest)
-    return WholeTerms(largest, advance) if design.factors and not is_exact else subsets.Subsets(largest, is_exact)
+    if exact_search := Subsets.if_quick(design, largest):
+        return exact_search
+    return WholeTerms(largest, advance) if design.factors else Forward(largest, advance)
 
 
 def _as_it_stands(design: Design, columns: list[int]) -> Given:
@@ -183,7 +184,7 @@ def compare_table(table: pd.DataFrame, parameters: Parameters) -> Findings:
         )
 
     method, cap = "given", None
-    if isinstance(search := families[0], subsets.Subsets | WholeTerms):
+    if isinstance(search := families[0], Subsets | Forward | WholeTerms):
         method = "exact" if search.is_exact else "forward"
         if len(scored.candidates[0].formulas) == search.largest < len(design.terms):
             cap = search.largest

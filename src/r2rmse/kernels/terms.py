@@ -6,6 +6,7 @@ adjusted R², so that a factor pays for its levels.
 
 import math
 from dataclasses import dataclass
+from typing import Literal
 
 import numpy as np
 
@@ -17,6 +18,8 @@ from r2rmse.kernels.trust import TRUST, keeps_digits
 #: What rounding can leave, in cross-products, of a column that earlier ones determine.
 ROUNDING = TRUST * TRUST
 
+type Choice = Literal["term", "column", "next"]
+
 
 @dataclass(frozen=True)
 class Selected:
@@ -25,6 +28,7 @@ class Selected:
     order: list[int]  #: the term that each step added
     slopes: Array  #: (steps + 1, features)
     is_trusted: bool  #: whether they kept ten digits
+    set_aside: Array  #: the columns that vary, and that were taken to be aliased
 
 
 class _Left:
@@ -69,6 +73,16 @@ class _Left:
         is_tied = variance <= variance.min() * (1 + TIE)
         return int(possible[is_tied.argmax()])
 
+    def best_column(self, usable: Array) -> int | None:
+        """The one feature that explains most."""
+        (possible,) = usable[:-1].nonzero()
+        if not len(possible):
+            return None
+        gains = self.with_target[possible] ** 2 / self.squares[possible]
+        best = gains.max()
+        remaining = max(self.squares[-1] - best, 0)
+        return int(possible[np.argmax(gains >= best - TIE * min(remaining, best))])
+
 
 def _explained(within: Array, scales: Array, with_target: Array) -> Array:
     """The sum of squares that each term of a batch would explain. ``scales`` bring its columns to length one."""
@@ -91,15 +105,25 @@ def _factor_rows(gram: Array, earlier: Array, term: list[int]) -> tuple[list[int
     return kept, rows[: len(kept)]
 
 
-def by_products(gram: Array, terms: list[list[int]], n: int, steps: int, select: bool = True) -> Selected:
-    """The fast way, from the cross-products of ``n`` rows. With ``select=False`` the terms are taken in order."""
-    left = _Left(gram, terms if select else [])
+def by_products(gram: Array, terms: list[list[int]], n: int, steps: int, choice: Choice = "term") -> Selected:
+    """The fast way, from the cross-products of ``n`` rows.
+
+    Each step takes the best ``"term"``, the term of the best ``"column"``, or just the ``"next"`` term.
+    """
+    left = _Left(gram, terms if choice == "term" else [])
+    term_of = {column: place for place, term in enumerate(terms) for column in term}
     order: list[int] = []
     columns: list[int] = []
     ends, factor = [0], np.empty_like(gram)
     for step in range(min(steps, len(terms))):
         usable = left.squares > ROUNDING
-        term = left.best(usable, n - 1 - len(columns)) if select else step
+        if choice == "term":
+            term = left.best(usable, n - 1 - len(columns))
+        elif choice == "column":
+            column = left.best_column(usable)
+            term = None if column is None else term_of[column]
+        else:
+            term = step
         if term is None or not usable[-1]:
             break
         kept, rows = _factor_rows(gram, factor[: len(columns)], terms[term])
@@ -116,7 +140,9 @@ def by_products(gram: Array, terms: list[list[int]], n: int, steps: int, select:
     slopes[:, columns] = np.linalg.solve(triangle, factor[:, -1:] * is_in_model).T
     subtracted = 1 + np.sum(slopes**2, axis=1).max()
     is_trusted = keeps_digits(triangle.diagonal() ** 2).all() and keeps_digits(left.squares[-1], subtracted)
-    return Selected(order, slopes, bool(is_trusted))
+    is_spent = (gram.diagonal() > 0) & (left.squares <= ROUNDING)
+    is_spent[[*columns, -1]] = False
+    return Selected(order, slopes, bool(is_trusted), np.flatnonzero(is_spent))
 
 
 def by_orthogonalisation(triangle: Triangle, terms: list[list[int]], steps: int) -> list[int]:

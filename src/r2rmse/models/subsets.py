@@ -1,16 +1,20 @@
 """The family of searches for the best formula of each size."""
 
-from dataclasses import dataclass
+from collections.abc import Callable
+from dataclasses import dataclass, replace
 from itertools import chain, combinations
 
 import numpy as np
 
 from r2rmse import limits
-from r2rmse.kernels import bounding, exact
-from r2rmse.kernels.arrays import padded
+from r2rmse.kernels import bounding, exact, terms
+from r2rmse.kernels.arrays import Array, padded
 from r2rmse.kernels.paths import forward_order
+from r2rmse.kernels.resamples import Resamples
 from r2rmse.models.designs import Design
 from r2rmse.models.given import Fitted
+from r2rmse.models.moments import Moments
+from r2rmse.models.whole_terms import sse_of_steps
 from r2rmse.stats.metrics import ratio
 from r2rmse.stats.rules import NO_PICK, smallest_within
 
@@ -18,19 +22,6 @@ from r2rmse.stats.rules import NO_PICK, smallest_within
 QUICK_NODES = 40_000
 #: Branch and bound takes single columns. Where terms have several, every subset of so many is fitted instead.
 ENUMERATED_TERMS, ENUMERATED_FEATURES = 8, 40
-
-
-def is_quick(design: Design, largest: int) -> bool:
-    """Whether an exact search can be repeated in every fold while the user waits."""
-    if design.followers:
-        return len(design.terms) <= ENUMERATED_TERMS and design.features <= ENUMERATED_FEATURES
-    if design.features > limits.BOUNDED_FEATURES:
-        return False
-    try:
-        bounding.least_rss(design.triangle, largest, 1, QUICK_NODES)
-    except bounding.TooLong:
-        return False
-    return True
 
 
 def _by_enumeration(design: Design, largest: int) -> list[list[int]]:
@@ -61,19 +52,59 @@ def _by_forward_selection(design: Design, largest: int) -> list[list[int]]:
     return formulas[:largest]
 
 
+def _best_of_each_size(design: Design, largest: int, most_nodes: float = np.inf) -> Fitted:
+    if design.followers:
+        formulas = _by_enumeration(design, largest)
+    else:
+        formulas, _ = bounding.least_rss(design.triangle, largest, 1, most_nodes)
+    return Fitted(design, formulas or [[]])
+
+
 @dataclass(frozen=True)
 class Subsets:
-    """Formulas of 1 to ``largest`` terms, by exact search or by forward selection."""
+    """The best formulas of 1 to ``largest`` terms, by exact search."""
 
     largest: int
-    is_exact: bool
+    of_whole: Fitted  #: those of the whole table, which showed that the search is quick
+    is_exact = True
+
+    @classmethod
+    def if_quick(cls, design: Design, largest: int) -> Subsets | None:
+        """The family, if its search can be repeated in every fold while the user waits."""
+        if design.followers and (len(design.terms) > ENUMERATED_TERMS or design.features > ENUMERATED_FEATURES):
+            return None
+        if design.features > limits.BOUNDED_FEATURES:
+            return None
+        try:
+            return cls(largest, _best_of_each_size(design, largest, QUICK_NODES))
+        except bounding.TooLong:
+            return None
 
     def fit(self, design: Design) -> Fitted:
         """Fewer formulas if the columns run out, and the mean alone if none varies."""
-        if not self.is_exact:
-            formulas = _by_forward_selection(design, self.largest)
-        elif design.followers:
-            formulas = _by_enumeration(design, self.largest)
-        else:
-            formulas, _ = bounding.least_rss(design.triangle, self.largest, 1)
-        return Fitted(design, formulas or [[]])
+        return self.of_whole if design is self.of_whole.design else _best_of_each_size(design, self.largest)
+
+
+@dataclass(frozen=True)
+class Forward:
+    """Formulas of 1 to ``largest`` terms, each step with that of the best column. ``advance`` hears of each split."""
+
+    largest: int
+    advance: Callable[[], object] = lambda: None
+    is_exact = False
+
+    def fit(self, design: Design) -> Fitted:
+        """Fewer formulas if the columns run out, and the mean alone if none varies."""
+        return Fitted(design, _by_forward_selection(design, self.largest) or [[]])
+
+    def holdout_sse(self, design: Design, resamples: Resamples) -> Array:
+        """By (repeat, fold, size), for every size up to the largest."""
+
+        def select(moments: Moments) -> terms.Selected:
+            found = terms.by_products(moments.correlation, design.terms, moments.n, self.largest, choice="column")
+            # Two numbers that differ only in the rows held out may look aliased, and not be.
+            doubtful = found.set_aside[design.full.kept[0, found.set_aside]]
+            is_certain = all(exact.is_dummy(design.values[column]) for column in doubtful)
+            return replace(found, is_trusted=found.is_trusted and is_certain)
+
+        return sse_of_steps(self, design, resamples, self.largest, select, self.advance)

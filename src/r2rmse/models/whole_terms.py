@@ -23,7 +23,7 @@ from r2rmse.models.moments import Moments, Standard, Sums
 MOST_CELLS = 2**25
 
 
-def _holdout_sse(
+def sse_of_steps(
     family: Any,
     design: Design,
     resamples: Resamples,
@@ -73,7 +73,7 @@ class WholeTerms:
         def select(moments: Moments) -> forward.Selected:
             return forward.by_products(moments.correlation, design.terms, moments.n, self.largest)
 
-        return _holdout_sse(self, design, resamples, self.largest, select, self.advance)
+        return sse_of_steps(self, design, resamples, self.largest, select, self.advance)
 
 
 class Long(Given):
@@ -84,6 +84,6 @@ class Long(Given):
         (formula,) = self.formulas
 
         def select(moments: Moments) -> forward.Selected:
-            return forward.by_products(moments.correlation, [formula], moments.n, steps=1, select=False)
+            return forward.by_products(moments.correlation, [formula], moments.n, steps=1, choice="next")
 
-        return _holdout_sse(self, design, resamples, 1, select)
+        return sse_of_steps(self, design, resamples, 1, select)
