@@ -16,6 +16,7 @@ from r2rmse.data.features import Columns, Encoder, Learnt, evaluate
 from r2rmse.data.formulas import Term, plain, spell_out, variables_in
 from r2rmse.data.formulas.names import find_level
 from r2rmse.data.gaps import fill_for
+from r2rmse.data.levels import level_counts
 from r2rmse.data.recipe import Recipe
 from r2rmse.data.roles import Wishes, assign_roles
 from r2rmse.data.sources import from_frame
@@ -200,9 +201,9 @@ def _named_levels(models: list[list[Term]], table: pd.DataFrame) -> set[tuple[st
 
 
 def _describe_levels(column: pd.Series) -> str:
-    counts = column.value_counts(sort=False).loc[lambda each: each > 0]
-    note = f"{len(counts)} levels, baseline {counts.index[0]!r}"
-    if lone := int((counts == 1).sum()):
+    counts = {level: rows for level, rows in level_counts(column).items() if rows}
+    note = f"{len(counts)} levels, baseline {next(iter(counts))!r}"
+    if lone := sum(rows == 1 for rows in counts.values()):
         note += f"; {lone} with one row, scored as the baseline when held out"
     return note
 

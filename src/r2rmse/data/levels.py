@@ -61,6 +61,16 @@ def with_levels(column: pd.Series, names: Mapping[Any, str], ordered: bool = Fal
     return pd.Series(pd.Categorical.from_codes(codes, categories, ordered), column.index, name=column.name)
 
 
+def level_counts(column: pd.Series) -> dict[Any, int]:
+    """The rows of each level of a category, in the order of the levels.
+
+    >>> level_counts(pd.Series(pd.Categorical(["b", None, "b"], ["b", "a"])))
+    {'b': 2, 'a': 0}
+    """
+    codes, levels = column.array.codes, column.dtype.categories.tolist()
+    return dict(zip(levels, np.bincount(codes[codes >= 0], minlength=len(levels)).tolist()))
+
+
 def labelled(column: pd.Series, labels: Mapping[Any, str]) -> pd.Series | None:
     """A column of codes as a category in the order of the codes, or None if some value has no label.
 

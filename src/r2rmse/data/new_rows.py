@@ -12,7 +12,7 @@ from r2rmse.data.encoding import Prepared
 from r2rmse.data.features import Columns
 from r2rmse.data.formulas.names import find_level
 from r2rmse.data.gaps import fill_for
-from r2rmse.data.levels import code_of, level_name, level_numbers, with_levels
+from r2rmse.data.levels import code_of, level_counts, level_name, level_numbers, with_levels
 from r2rmse.data.recipe import Recipe
 from r2rmse.errors import InputError, listing, nearest, option
 from r2rmse.kernels.arrays import Array
@@ -61,9 +61,9 @@ class Seen:
         for name in recipe.predictors:
             column = rows[name]
             if name in recipe.categories:
-                counts = column.value_counts(sort=False)
-                levels[name] = [str(level) for level in counts.index[counts > 0]]
-                codes[name] = {str(level): level.code for level in counts.index if code_of(level) is not None}
+                counts = level_counts(column)
+                levels[name] = [str(level) for level in counts if counts[level]]
+                codes[name] = {str(level): level.code for level in counts if code_of(level) is not None}
             else:
                 mean = float(fill_for(column))
                 low, high = (column.min(), column.max()) if column.count() else (mean, mean)
@@ -100,13 +100,15 @@ def _by_value(levels: Iterable[str]) -> dict[float | None, str]:
 
 def _training_levels(column: pd.Series, levels: list[str], codes: dict[str, float]) -> dict[object, str | None]:
     """The level that each value stands for. A spreadsheet may have turned ``007`` into 7, or ``north`` into North."""
-    found: dict[object, str | None] = {}
     known = set(levels)
+    values = list(column.dropna().unique())
+    names = [level_name(value) for value in values]
+    if known.issuperset(names):  # the usual case
+        return dict(zip(values, names))
+    found: dict[object, str | None] = {}
     by_value = _by_value(levels)
     by_value |= {code: level for level, code in codes.items() if level in known}
     by_truth = {word: find_level(truth, levels) for truth, words in TRUTHS.items() for word in words}
-    values = pd.Series(column.dropna().unique(), dtype=object)
-    names = [level_name(value) for value in values]
     numbers = pd.to_numeric(pd.Series(names, dtype="str").str.replace(",", "."), errors="coerce")
     for value, name, number in zip(values, names, numbers):
         by_name = name if name in known else find_level(name, levels)

@@ -57,22 +57,30 @@ def _summarises(row: int, label: str, named: Array, numbers: list[Array]) -> boo
     return False
 
 
+def _with_labels(columns: list[pd.Series]) -> list[tuple[pd.Series, pd.Series]]:
+    """Each column that has values with a word for a summary, and those values. One search serves all the columns."""
+    if not columns:
+        return []
+    distinct = [pd.Series(column.unique(), dtype="str") for column in columns]
+    places = np.repeat(np.arange(len(columns)), [len(values) for values in distinct])
+    values = pd.concat(distinct, ignore_index=True)
+    is_label = values.str.contains(_ANY_SUMMARY).to_numpy(bool)
+    return [(columns[place], values[is_label & (places == place)]) for place in np.unique(places[is_label])]
+
+
 def named_summaries(table: pd.DataFrame) -> dict[int, str]:
     """The position and label of each row that says it is a total, an average or the like, and adds up to one.
 
     >>> named_summaries(pd.DataFrame({"shop": ["A", "B", "Total"], "sales": [2, 3, 5]}))
     {2: 'Total'}
     """
+    labelled = _with_labels([column for _, column in table.items() if column.dtype.kind == "O"])
+    if not labelled:
+        return {}
+    numbers = [each.to_numpy(float, na_value=np.nan) for _, each in table.items() if each.dtype.kind in "fiu"]
     found: dict[int, str] = {}
-    for _, column in table.items():
-        if column.dtype.kind != "O":
-            continue
-        values = pd.Series(column.dropna().unique(), dtype="str")
-        labels = values[values.str.contains(_ANY_SUMMARY)]
-        if labels.empty:
-            continue
+    for column, labels in labelled:
         named = column.isin(labels).to_numpy()
-        numbers = [each.to_numpy(float, na_value=np.nan) for _, each in table.items() if each.dtype.kind in "fiu"]
         rows = np.flatnonzero(named).tolist()
         tried = rows[-_ROWS_TRIED:]
         confirmed = [row for row in tried if _summarises(row, column.iloc[row], named, numbers)]
