@@ -10,6 +10,8 @@ from numpy.typing import NDArray
 from r2rmse.errors import InputError
 
 type Array = NDArray[Any]
+#: A table, column by column: an array of (columns, rows), or a list that shares a data frame's memory.
+type Columns = Array | list[Array]
 
 #: Fills out the short rows of an array of formulas.
 PAD = -1
@@ -61,11 +63,11 @@ def safe_unit(*arrays: Array) -> float:
     return 2.0 ** math.floor(math.log2(largest))
 
 
-def rescale_target(values: Array) -> float:
+def rescale_target(values: Columns) -> float:
     """Put the last row of ``values`` into a safe unit, in place, and return that unit."""
     unit = safe_unit(values[-1])
     if unit != 1:
-        values[-1] /= unit
+        values[-1] = values[-1] / unit
     return unit
 
 

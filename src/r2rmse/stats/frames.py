@@ -1,36 +1,40 @@
 """From a design and lists of names to the arrays that the kernels work on."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 
 import numpy as np
 import pandas as pd
 
 from r2rmse.errors import InputError, require_known
-from r2rmse.kernels.arrays import Array, padded, slices
+from r2rmse.kernels.arrays import Array, padded
+
+
+def columns(design: pd.DataFrame, names: Sequence[str]) -> Iterator[Array]:
+    """The named columns as finite floats. One that is so already is not copied, and cannot be written to."""
+    known = design.columns.tolist()
+    require_known("design column", names, dict.fromkeys(known))
+    if len(set(known)) < len(known):
+        raise InputError("The design has two columns of one name. Rename one.")
+    for name in names:
+        column = design[name]
+        if column.dtype.kind not in "fiub":
+            raise InputError(f"Column {name!r} is not numeric. Pass the table through r2rmse.encode first.")
+        values = np.ascontiguousarray(column.to_numpy(float))
+        if not np.isfinite(values).all():
+            raise InputError(f"Column {name!r} has missing or infinite values. Drop those rows first.")
+        yield values
 
 
 def matrix(design: pd.DataFrame, names: Sequence[str]) -> Array:
-    """The named columns as finite floats, one column of the design per *row* of the result."""
-    positions = {name: i for i, name in enumerate(design.columns.tolist())}
-    require_known("design column", names, positions)
-    if len(positions) < design.shape[1]:
-        raise InputError("The design has two columns of one name. Rename one.")
-    wanted, dtypes = [positions[name] for name in names], design.dtypes.tolist()
-    for name in names:
-        if dtypes[positions[name]].kind not in "fiub":
-            raise InputError(f"Column {name!r} is not numeric. Pass the table through r2rmse.encode first.")
+    """A copy of the named columns as finite floats, one column of the design per *row* of the result."""
     values = np.empty((len(names), len(design)))
-    for rows in slices(len(design), 2**14):  # pandas would otherwise make two more copies of a long table
-        block = design.iloc[rows].take(wanted, axis=1).to_numpy(float).T
-        values[:, rows] = block
-        if not np.isfinite(block).all():
-            name = names[np.isfinite(block).all(axis=1).argmin()]
-            raise InputError(f"Column {name!r} has missing or infinite values. Drop those rows first.")
+    for number, column in enumerate(columns(design, names)):
+        values[number] = column
     return values
 
 
-def extract(design: pd.DataFrame, target: str, formulas: Iterable[Sequence[str]]) -> tuple[Array, Array, list[str]]:
-    """The columns that the formulas use with the target last, the padded formulas, and the names."""
+def number_terms(target: str, formulas: Iterable[Sequence[str]]) -> tuple[Array, list[str]]:
+    """The padded formulas, and the names that their numbers stand for."""
     positions: dict[str, int] = {}
     numbered = []
     for formula in formulas:
@@ -41,4 +45,10 @@ def extract(design: pd.DataFrame, target: str, formulas: Iterable[Sequence[str]]
         raise InputError("There are no formulas. Give at least one; [] is the mean-only model.")
     if target in positions:
         raise InputError(f"The target {target!r} cannot be one of its own predictors. Take it out.")
-    return matrix(design, [*positions, target]), padded(numbered), list(positions)
+    return padded(numbered), list(positions)
+
+
+def extract(design: pd.DataFrame, target: str, formulas: Iterable[Sequence[str]]) -> tuple[Array, Array, list[str]]:
+    """The columns that the formulas use with the target last, the padded formulas, and the names."""
+    numbered, names = number_terms(target, formulas)
+    return matrix(design, [*names, target]), numbered, names
