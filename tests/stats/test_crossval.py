@@ -6,7 +6,7 @@ from statsmodels.regression.linear_model import OLS
 from threadpoolctl import threadpool_limits
 
 from r2rmse import InputError, cross_validate, fit, repeated_folds
-from r2rmse.kernels import exact, fast, leave_one_out, products
+from r2rmse.kernels import exact, fast, fold_sums, leave_one_out, products
 from r2rmse.stats import metrics
 from r2rmse.stats.crossval import pooled
 from r2rmse.stats.folds import initial_split, random_formulas, stream
@@ -122,16 +122,74 @@ def test_epoch_stamps_fit_as_well_as_small_numbers():
 def test_threads_chunks_and_method_change_only_rounding(design, monkeypatch, pairing, cells):
     formulas, folds = (random_formulas(list(design)[:-1], 4, 8, stream(2, "test")), repeated_folds(len(design), 4, 5))
     usual = cross_validate(design, "lbxgh", formulas, folds, pairing)
-    for module, name in [(fast, "BATCH_CELLS"), (fast, "PRODUCT_CELLS"), (products, "BLOCK_CELLS")]:
+    for module, name in [(fast, "BATCH_CELLS"), (fast, "PRODUCT_CELLS"), (fold_sums, "BLOCK_CELLS")]:
         monkeypatch.setattr(module, name, cells)
-    monkeypatch.setattr(products, "GROUP_ROWS", 30)
-    for method in (products.Products._by_gathering, products.Products._by_membership):
-        monkeypatch.setattr(products.Products, "_by_gathering", method)
-        monkeypatch.setattr(products.Products, "_by_membership", method)
+    monkeypatch.setattr(products, "PIECE_ROWS", cells)
+    monkeypatch.setattr(fold_sums, "GROUP_ROWS", 30)
+    for method in (fold_sums.by_gathering, fold_sums.by_membership):
+        monkeypatch.setattr(products, "fold_sums", method)
         with threadpool_limits(1):
             pd.testing.assert_frame_equal(
                 cross_validate(design, "lbxgh", formulas, folds, pairing), usual, rtol=0, atol=1e-12
             )
+
+
+def rare_levels(seed, n=240):
+    """Ninety columns. Without row 0, 1 or 2, some of the dummies among them are aliased or constant."""
+    rng = np.random.default_rng(seed)
+    table = pd.DataFrame(rng.normal(size=(n, 83))).add_prefix("x")
+    level, row = rng.integers(1, 4, n), np.arange(n)
+    level[0] = 0
+    for k in (1, 2, 3):
+        table[f"level{k}"] = level == k
+    table = table.assign(twin=(level == 1) | (row == 1), lone=row == 2, never=0.0, both=table.x0 + table.x1)
+    return table.astype(float).assign(y=table.x0 + level + rng.normal(size=n))
+
+
+@pytest.mark.parametrize("seed", range(3))
+@pytest.mark.parametrize("gap", [0, 1e-7], ids=["aliased", "nearly"])
+def test_a_wide_formula_drops_what_the_exact_way_drops(monkeypatch, seed, gap):
+    table, folds = rare_levels(seed), repeated_folds(240, 4, 2, seed)
+    table["both"] += gap * np.cos(np.arange(240))
+    formulas = [list(table)[:-1], ["x0", "never"], list(table)[-2::-1]]
+    if not gap:
+        monkeypatch.delattr(exact, "refit")
+    scores = cross_validate(table, "y", formulas, folds)
+    for row in scores.itertuples():
+        held = folds[row.repeat - 1] == row.fold
+        model = fit(table[~held], "y", formulas[row.model_id - 1])
+        assert (row.rank, row.adj_r2) == (model.rank, pytest.approx(model.scores["adj_r2"], abs=1e-9))
+        assert row.rmse == pytest.approx(metrics.rmse(table.y[held], model.predict(table[held])), rel=1e-7)
+    assert scores["rank"][scores.model_id == 1].nunique() > 1
+
+
+@pytest.mark.parametrize("kind", HARD)
+def test_the_wide_solver_matches_exact_arithmetic_on_hard_data(monkeypatch, kind):
+    monkeypatch.setattr(fast, "WIDE", 0)
+    table, folds = hard_table(kind, 1), repeated_folds(36, 4, 1)
+    for row in cross_validate(table, "y", FORMULAS, folds).itertuples():
+        adj_r2, rmse, rank = exact_scores(table, FORMULAS[row.model_id - 1], folds[0] == row.fold)
+        assert (row.rank, row.adj_r2) == (rank, pytest.approx(adj_r2, abs=1e-9))
+        assert row.rmse == pytest.approx(rmse, rel=1e-8)
+
+
+@pytest.mark.parametrize("method", [fold_sums.by_gathering, fold_sums.by_membership])
+@pytest.mark.parametrize("wanted", [[0, 1, 2, 3], [1, 2, 3], [2]])
+def test_fold_sums_are_those_of_each_folds_rows(method, wanted):
+    rng = np.random.default_rng(0)
+    values, labels = rng.normal(size=(4, 6000)), rng.choice(4, (7, 6000), p=[0.6, 0.3, 0.09, 0.01]).astype(np.int8)
+    rows, (left, right) = np.vstack([np.ones(6000), values - 2]).T, np.triu_indices(5)
+    total, sums = method(fold_sums.Piece(list(values), np.full(4, 2)), left, right, labels, np.array(wanted))
+    theirs = [[(rows[line == k].T @ rows[line == k])[left, right] for k in wanted] for line in labels]
+    np.testing.assert_allclose(sums, theirs, rtol=1e-12)
+    np.testing.assert_allclose(total, (rows.T @ rows)[left, right], rtol=1e-12)
+
+
+def test_the_callers_table_is_left_as_it_was():
+    table = hard_table("plain", 1).mul(1e200)
+    before = table.copy()
+    assert cross_validate(table, "y", [["a"]], repeated_folds(36, 4, 1)).rmse.min() > 1e190
+    pd.testing.assert_frame_equal(table, before)
 
 
 def test_undefined_values_are_nan():

@@ -9,18 +9,22 @@ for ten of them, and those fits are redone in the exact way.
 """
 
 from dataclasses import dataclass
+from functools import partial
 from itertools import product
 
 import numpy as np
 
 from r2rmse.kernels import exact
-from r2rmse.kernels.arrays import PAD, Array, joined, slices, total_squares, used_columns
+from r2rmse.kernels.arrays import PAD, Array, Columns, joined, slices, total_squares, used_columns
+from r2rmse.kernels.elimination import DROPPED, solve_narrow, solve_wide
 from r2rmse.kernels.products import Products
 from r2rmse.kernels.resamples import Resamples
 from r2rmse.kernels.trust import keeps_digits
 
 BATCH_CELLS = 2**18
 PRODUCT_CELLS = 2**24
+#: From this many terms, a fit is enough work to be solved on its own.
+WIDE = 80
 
 
 @dataclass(frozen=True)
@@ -36,79 +40,89 @@ class Sums:
     n_holdout: Array
 
 
-def _solve_batch(train: Array, holdout: Array) -> tuple[Array, Array]:
-    """Training and holdout SSE from (k, k, fits) cross-products of intercept, terms and target.
+class _Pairs:
+    """The pairs of columns that share a formula: the only products that are needed."""
 
-    Gaussian elimination with the fits along the last axis, so that each step is one array operation.
-    The last pivot is the training SSE. ``train`` is overwritten.
-    """
-    k = len(train)
-    for j in range(k):  # the upper triangle becomes U, and the lower triangle the multipliers L
-        if j:
-            train[j, j:] -= np.einsum("if,icf->cf", train[j, :j], train[:j, j:])
-        np.divide(train[j, j + 1 :], train[j, j], out=train[j + 1 :, j])
-    weights = np.ones(train.shape[1:])  # (-coefficients, 1): applied to a row, they give its error
-    for j in reversed(range(k - 1)):
-        weights[j] = -np.einsum("if,if->f", train[j + 1 :, j], weights[j + 1 :])
-    sse = np.einsum("if,if->f", weights, np.einsum("ijf,jf->if", holdout, weights))
-    pivots, squares = np.einsum("iif->if", train), weights * weights
-    trusted = (
-        keeps_digits(pivots.min(axis=0))
-        & keeps_digits(pivots[-1], squares.sum(axis=0))
-        & keeps_digits(sse, np.einsum("iif,if->f", holdout, squares))
-    )
-    return np.where(trusted, pivots[-1], np.nan), sse
+    def __init__(self, formulas: Array, columns: int) -> None:
+        self.widths = (formulas != PAD).sum(axis=1)
+        self.positions = np.zeros((len(formulas), formulas.shape[1] + 2), int)  # intercept, terms, target
+        self.positions[:, 1:-1], self.positions[:, -1] = formulas + 1, columns  # padding lands on the intercept
+        self.member = np.zeros((len(formulas), columns + 1))
+        self.member[np.arange(len(formulas))[:, None], self.positions] = 1
+        left, right = np.nonzero(self.member.T @ self.member)
+        self.left, self.right = left[left <= right], right[left <= right]
+        self.number = np.zeros((columns + 1, columns + 1), int)  #: each pair's place in `left` and `right`
+        self.number[self.left, self.right] = self.number[self.right, self.left] = np.arange(len(self.left))
+        self.terms = self.right[self.left == 0][1:-1]  #: the positions of those that any formula uses
+
+    def cells(self, formulas: Array, width: int) -> Array:
+        """The numbers of the pairs in some formulas of one width: (width + 2, width + 2, formulas)."""
+        columns = self.positions[formulas][:, [*range(width + 1), -1]].T
+        return self.number[columns[:, None], columns]
+
+
+def _aliased(values: Columns, resamples: Resamples, repeat: int, fold: int, columns: Array, places: Array) -> Array:
+    """Which ``places`` among a formula's ``columns`` the exact way drops in one split, if it is given only those."""
+    training = resamples.analysis(repeat, fold)
+    triangle = exact.reduce(np.array([values[column][training] for column in [*columns[places], -1]]))
+    return places[~exact.solve(triangle, np.arange(len(places))[None]).kept[0]]
+
+
+def _fit_narrow(pairs: _Pairs, train: Array, held: Array, sse: Array) -> None:
+    """Fill in both of ``sse`` for the narrow formulas, a batch of one width at a time."""
+    splits = held.shape[1]
+    for width in set(pairs.widths[pairs.widths < WIDE].tolist()):
+        train, held = np.ascontiguousarray(train), np.ascontiguousarray(held)
+        same, shape = np.flatnonzero(pairs.widths == width), (width + 2, width + 2, -1)
+        for part in slices(len(same), max(1, BATCH_CELLS // ((width + 2) ** 2 * splits))):
+            cells = pairs.cells(same[part], width)
+            found = solve_narrow(train[cells].reshape(shape), held[cells].reshape(shape))
+            sse[:, same[part]] = np.reshape(found, (2, -1, splits))
+
+
+def _score(products: Products, pairs: _Pairs, resamples: Resamples, folds: Array, may_drop: bool) -> Sums:
+    """Every formula on as many splits as fit in memory."""
+    train, held = products.of_splits(pairs.left, pairs.right, resamples, folds)
+    splits, terms, sst = held.shape[1], pairs.terms, products.sst
+    squares, sums = pairs.number[terms, terms], pairs.number[0, terms]
+    rank = np.repeat(pairs.widths[:, None] + 1, splits, axis=1)
+    missing = products.absent(terms, train[squares], train[sums], train[0])
+    if may_drop and missing.any():
+        train[squares] += np.where(missing, DROPPED, 0)
+        rank -= (pairs.member[:, terms] @ missing).astype(int)
+    sse = np.empty((2, len(rank), splits))
+    _fit_narrow(pairs, train, held, sse)
+    for number in np.flatnonzero(pairs.widths >= WIDE):
+        cells = pairs.cells(np.array([number]), pairs.widths[number])[:, :, 0]
+        columns = pairs.positions[number] - 1
+        for split, (repeat, fold) in enumerate(product(range(1, resamples.repeats + 1), folds.tolist())):
+            aliased = partial(_aliased, products.values, resamples, repeat, fold, columns) if may_drop else None
+            *found, dropped = solve_wide(train[:, split].take(cells), held[:, split].take(cells), aliased)
+            sse[:, number, split] = found
+            rank[number, split] -= dropped
+    n_train, n_holdout = (np.rint(each[0] * products.n).astype(int) for each in (train, held))
+    sst_train, sst_holdout = (each[-1] - each[pairs.number[0, -1]] ** 2 / each[0] for each in (train, held))
+    sst_train[~keeps_digits(sst_train)] = np.nan
+    sst_holdout[~keeps_digits(sst_holdout, held[-1])] = np.nan
+    sst_holdout[n_holdout == 1] = 0
+    sse *= sst
+    return Sums(sse[0], sse[1], rank, sst_train * sst, sst_holdout * sst, n_train, n_holdout)
 
 
 def _from_products(
-    products: Products, formulas: Array, resamples: Resamples, folds: Array, drop_absent: bool = True
+    products: Products, formulas: Array, resamples: Resamples, folds: Array, may_drop: bool = True
 ) -> Sums:
-    """``sse_train`` and ``sst_holdout`` are NaN where it is not accurate enough.
+    """``sse_train``, ``sst_train`` and ``sst_holdout`` are NaN where they are not accurate enough.
 
-    With ``drop_absent``, a column that is constant in a training fold is left out of that fold's fits.
+    With ``may_drop``, a column that is found constant or aliased in a training fold is left out of its fits.
     """
-    m, widths = len(products.total), (formulas != PAD).sum(axis=1)
-    positions = np.zeros((len(formulas), formulas.shape[1] + 2), int)  # intercept, terms, target
-    positions[:, 1:-1], positions[:, -1] = formulas + 1, m - 1  # padding lands on the intercept
-    member = np.zeros((len(formulas), m))
-    member[np.arange(len(formulas))[:, None], positions] = 1
-    left, right = np.nonzero(member.T @ member)  # only pairs that share a formula
-    left, right = left[left <= right], right[left <= right]
-    pair = np.zeros((m, m), int)
-    pair[left, right] = pair[right, left] = np.arange(len(left))
-    terms = right[left == 0][1:-1]
-
-    def score(some_repeats: Resamples, some_folds: Array) -> Sums:
-        train, held = products.of_splits(left, right, some_repeats, some_folds)
-        splits = held.shape[1]
-        missing = products.absent(terms, train[pair[terms, terms]], train[pair[0, terms]], train[0])
-        rank = np.repeat(widths[:, None] + 1, splits, axis=1)
-        if drop_absent and missing.any():  # an infinite pivot gives a column a coefficient of zero
-            train[pair[terms, terms]] += np.where(missing, np.inf, 0)
-            rank -= (member[:, terms] @ missing).astype(int)
-        sse = np.empty((2, len(formulas), splits))
-        for width in set(widths.tolist()):
-            same = np.flatnonzero(widths == width)
-            step = max(1, BATCH_CELLS // ((width + 2) ** 2 * splits))
-            for batch in (same[part] for part in slices(len(same), step)):
-                columns = positions[batch][:, [*range(width + 1), -1]].T
-                cells, shape = pair[columns[:, None], columns], (width + 2, width + 2, -1)
-                found = _solve_batch(train[cells].reshape(shape), held[cells].reshape(shape))
-                sse[:, batch] = np.reshape(found, (2, -1, splits))
-        n_train = np.rint(train[0] * products.n).astype(int)
-        n_holdout = np.rint(held[0] * products.n).astype(int)
-        sst_train, sst_holdout = (each[-1] - each[pair[0, -1]] ** 2 / each[0] for each in (train, held))
-        sst_holdout[~keeps_digits(sst_holdout, held[-1])] = np.nan
-        sst_holdout[n_holdout == 1] = 0
-        sse *= products.sst
-        return Sums(sse[0], sse[1], rank, sst_train * products.sst, sst_holdout * products.sst, n_train, n_holdout)
-
+    pairs = _Pairs(formulas, len(products.values))
     # Wide formulas, or very many folds, are taken a few splits at a time to bound the memory.
-    room = max(1, PRODUCT_CELLS // max(len(left), (int(widths.max()) + 2) ** 2))
-    repeat_step = max(1, room // len(folds))
+    room = max(1, PRODUCT_CELLS // max(len(pairs.left), (int(pairs.widths.max()) + 2) ** 2))
+    parts = product(slices(resamples.repeats, max(1, room // len(folds))), slices(len(folds), room))
     with np.errstate(all="ignore"):  # a singular system gives inf or NaN, and is then not trusted
-        parts = product(slices(resamples.repeats, repeat_step), slices(len(folds), room))
-        return joined([score(resamples.of_repeats(repeats), folds[some]) for repeats, some in parts], axis=-1)
+        scored = [_score(products, pairs, resamples.of_repeats(some), folds[part], may_drop) for some, part in parts]
+    return joined(scored, axis=-1)
 
 
 def _redo_in_own_basis(sums: Sums, values: Array, formulas: Array, resamples: Resamples, folds: Array) -> None:
@@ -126,7 +140,7 @@ def _redo_in_own_basis(sums: Sums, values: Array, formulas: Array, resamples: Re
     placed = triangle.place(values)
     for number in numbers:
         basis = exact.basis_recipes(triangle, formulas[number]) @ placed
-        again = _from_products(Products(basis), np.arange(len(basis) - 1)[None], resamples, folds, drop_absent=False)
+        again = _from_products(Products(basis), np.arange(len(basis) - 1)[None], resamples, folds, may_drop=False)
         for name in ("sse_train", "sse_holdout", "rank"):
             np.copyto(getattr(sums, name)[number], getattr(again, name)[0], where=doubtful[number])
 
@@ -151,10 +165,8 @@ def split_sums(products: Products, formulas: Array, resamples: Resamples, fold: 
     folds = np.arange(1, resamples.folds + 1) if fold is None else np.array([fold])
     sums = _from_products(products, formulas, resamples, folds)
     if np.isnan(sums.sse_train.sum() + sums.sst_holdout.sum()):
-        # A target that barely varies in some training fold needs the rows, whatever the basis.
-        sums.sst_train[~keeps_digits(sums.sst_train, products.sst)] = np.nan
         used, formulas = used_columns(formulas)
-        values = products.values if len(used) == len(products.values) else products.values[used]
+        values = np.array([products.values[column] for column in used])
         _redo_in_own_basis(sums, values, formulas, resamples, folds)
         _redo_from_rows(sums, values, formulas, resamples, folds)
     return sums

@@ -1,6 +1,7 @@
 """Repeated cross-validation of formulas on a design, split by split."""
 
 from collections.abc import Iterable, Sequence
+from functools import partial
 
 import numpy as np
 import pandas as pd
@@ -10,11 +11,12 @@ from r2rmse import limits
 from r2rmse.errors import InputError, require_known
 from r2rmse.kernels.arrays import joined, rescale_target, safe_unit
 from r2rmse.kernels.fast import split_sums
-from r2rmse.kernels.products import Products
+from r2rmse.kernels.products import PIECE_ROWS, Products
 from r2rmse.kernels.resamples import Resamples
 from r2rmse.stats.folds import as_resamples
-from r2rmse.stats.frames import extract
+from r2rmse.stats.frames import columns, number_terms
 from r2rmse.stats.metrics import adjusted_r2, ratio
+from r2rmse.threads import side_by_side
 
 
 def cross_validate(
@@ -53,18 +55,20 @@ def cross_validate(
     1     2   0.929  1.601
     """
     require_known("pairing", [pairing], ["all", "by_fold"])
-    values, numbered, _ = extract(design, target, formulas)
+    numbered, names = number_terms(target, formulas)
+    values = list(columns(design, [*names, target]))
     unit = rescale_target(values)
     resamples = as_resamples(folds, len(design))
     count, repeats = len(numbered), resamples.repeats
     labels = np.arange(1, resamples.folds + 1)
+    each = partial(side_by_side, is_worthwhile=len(design) > PIECE_ROWS)
     if pairing == "all":
         require_fits(count, repeats, resamples.folds)
-        sums = split_sums(Products(values), numbered, resamples)
+        sums = split_sums(Products(values, each), numbered, resamples)
         fold = np.tile(labels, count * repeats)
     else:
         require_pairable(count, resamples.folds)
-        products = Products(values)
+        products = Products(values, each)
         sums = joined([split_sums(products, numbered[[k]], resamples, fold=k + 1) for k in range(count)], axis=-1)
         fold = np.repeat(labels[:count], repeats)
     r2 = 1 - ratio(sums.sse_train, sums.sst_train)
