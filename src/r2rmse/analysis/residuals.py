@@ -45,17 +45,26 @@ class Checks:
 
 
 def _bend(x: Array, errors: Array, clusters: Array | None) -> tuple[float, float]:
-    """The share of the errors that a cubic in x's ranks explains beyond a line in x, and its p-value."""
-    ranks = pd.Series(x).rank(pct=True).to_numpy() - 0.5
-    line = (x - np.median(x)) / safe_unit(x)
+    """The share of the errors that a cubic in x's ranks explains beyond a line in x, and its p-value.
+
+    A share too small to matter is given as none.
+    """
+    distinct, place, counts = np.unique(x, return_inverse=True, return_counts=True)
+    if len(distinct) <= 2 or len(x) < 10:
+        return 0, 1
+    up_to = np.cumsum(counts)
+    ranks = ((up_to - (counts - 1) / 2) / len(x) - 0.5)[place]  # equal values share their mean rank
+    line = (x - distinct[np.searchsorted(up_to, len(x) / 2)]) / safe_unit(distinct)
+    squares = ranks * ranks
     basis, triangle = np.linalg.qr(
-        np.column_stack([np.ones(len(x)), line / np.abs(line).max(), ranks**2, ranks**3, ranks])
+        np.array([np.ones(len(x)), line / np.abs(line).max(), squares, squares * ranks, ranks]).T
     )
     bends = basis[:, 2:][:, np.abs(triangle.diagonal()[2:]) > TRUST]
     left = errors - basis[:, :2] @ (basis[:, :2].T @ errors)
-    along, parts = bends.T @ left, bends * left[:, None]
-    if not len(along) or not left.any():
+    along = bends.T @ left
+    if not left.any() or along @ along < LEAST_SHARE * (left @ left):
         return 0, 1
+    parts = bends * left[:, None]
     if clusters is not None:
         parts = np.column_stack([np.bincount(clusters, part) for part in parts.T])
     # A score test, whose variance comes from the errors themselves: unequal spread does not fool it.
@@ -65,12 +74,11 @@ def _bend(x: Array, errors: Array, clusters: Array | None) -> tuple[float, float
 
 def _curved(rows: pd.DataFrame, errors: Array, clusters: Array | None) -> list[str]:
     shares = {}
-    for name, column in rows.items():
-        known = column.notna().to_numpy()
-        if column.nunique() > 2 and known.sum() >= 10:
-            share, p = _bend(column.to_numpy()[known], errors[known], None if clusters is None else clusters[known])
-            if share >= LEAST_SHARE and p * rows.shape[1] < CHANCE:
-                shares[str(name)] = share
+    for name, column in zip(rows.columns, rows.to_numpy(float).T):
+        known = ~np.isnan(column)
+        share, p = _bend(column[known], errors[known], None if clusters is None else clusters[known])
+        if p * rows.shape[1] < CHANCE:
+            shares[str(name)] = share
     return sorted(shares, key=shares.__getitem__, reverse=True)
 
 

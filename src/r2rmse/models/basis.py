@@ -16,10 +16,11 @@ BENDS = 6
 
 def knots_of(column: Array) -> Array:
     """Even quantiles, from the least value to the greatest. A column with few values has a knot at each."""
-    values = np.unique(column)
-    if len(values) <= PIECES + 1:
-        return values
-    return np.unique(np.quantile(column, np.linspace(0, 1, PIECES + 1)))
+    in_order = np.sort(column)
+    is_new = np.append(True, in_order[1:] != in_order[:-1])
+    if np.count_nonzero(is_new) <= PIECES + 1:
+        return in_order[is_new]
+    return np.unique(np.quantile(in_order, np.linspace(0, 1, PIECES + 1), overwrite_input=True))
 
 
 @cache

@@ -28,7 +28,8 @@ def _by_tridiagonal(among: Array, with_targets: Array, penalties: Array) -> Arra
 
     def reflected(vectors: Array, how: str) -> Array:
         """Q ("N") or Qᵀ ("T") times each row. Neither moves the first entry."""
-        rest, _, _ = lapack.dormqr("L", how, reflections, scales, vectors[:, 1:].T, lwork=BLOCK * vectors.size)
+        room = BLOCK * vectors.size if len(vectors) > BLOCK else len(vectors)  # blocks do not pay for a few rows
+        rest, _, _ = lapack.dormqr("L", how, reflections, scales, vectors[:, 1:].T, lwork=room)
         return np.column_stack([vectors[:, 0], rest.T])
 
     # The systems of all the penalties stand end to end as one, with a zero between each and the next.
