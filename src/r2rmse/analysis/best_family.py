@@ -56,7 +56,8 @@ def _simplest(task: Task, problem: Problem, tuned: Tuned, resamples: Resamples, 
     pick = int(smallest_within(errors.ravel(), sizes, allowed - errors.min()))
     target, size = divmod(pick, errors.shape[1])
 
-    terms = problem.selection.select(tuned.moments, target).order[:size]
+    (found,) = replace(problem.selection, largest=size).select([tuned.moments], target)
+    terms = found.order
     columns = [column for term in terms for column in task.design.terms[term]]
     recipe, scale = task.prepared.recipe, problem.tried[target]
     left = quoted(recipe.target) if scale == "own" else f"{scale}({quoted(recipe.target)})"

@@ -17,7 +17,7 @@ from r2rmse.models.curves import Curves
 from r2rmse.models.designs import Design
 from r2rmse.models.lasso import Lasso
 from r2rmse.models.members import Members
-from r2rmse.models.moments import Moments, Standard, Sums
+from r2rmse.models.moments import STACK_CELLS, Moments, Standard, Sums
 from r2rmse.models.ridge import Ridge
 from r2rmse.models.stepwise import LONGEST_PATH
 from r2rmse.models.tuned import JointFamily, Path, TunedFamily, paths_of
@@ -30,8 +30,6 @@ EVIDENCE_ROWS = 2000
 SMEARING_ROWS = 1000
 #: From so many features on, training sets are fitted side by side.
 WIDE = 150
-#: Training sets are fitted in batches, whose correlations have at most about so many entries.
-BATCH_CELLS = 2**22
 #: The first setting of the first path: no term at all.
 MEAN = 0
 
@@ -102,7 +100,7 @@ class Problem:
             ]
 
         is_wide = len(self.x) >= WIDE
-        batches = max(math.ceil(len(bases) * len(self.tried) * len(self.x) ** 2 / BATCH_CELLS), 2 if is_wide else 1)
+        batches = max(math.ceil(len(bases) * len(self.tried) * len(self.x) ** 2 / STACK_CELLS), 2 if is_wide else 1)
         in_batches = batched(bases, math.ceil(len(bases) / batches), strict=False)
         return chain.from_iterable(side_by_side(fit, in_batches, is_worthwhile=is_wide))
 

@@ -4,14 +4,13 @@ The columns are centred and of length one, with the target last. Each step adds 
 adjusted R², so that a factor pays for its levels.
 """
 
-import math
 from dataclasses import dataclass
 from typing import Literal
 
 import numpy as np
 
-from r2rmse.kernels.arrays import PAD, Array, padded
-from r2rmse.kernels.exact import Triangle
+from r2rmse.kernels.arrays import PAD, Array, padded, slices
+from r2rmse.kernels.exact import BLOCK, Triangle
 from r2rmse.kernels.forward import TIE
 from r2rmse.kernels.trust import TRUST, keeps_digits
 
@@ -32,117 +31,131 @@ class Selected:
 
 
 class _Left:
-    """What a choice needs to know of the columns, once the chosen terms are projected out of them.
+    """What a choice needs to know of each set's columns, once the chosen terms are projected out of them.
 
     That is each one's sum of squares, its product with the target, and its products within its own term. Terms of
     similar width share a batch, so that one array operation weighs them all.
     """
 
-    def __init__(self, gram: Array, terms: list[list[int]]) -> None:
-        self.squares, self.with_target = gram.diagonal().copy(), gram[-1].copy()
+    def __init__(self, grams: Array, terms: list[list[int]]) -> None:
+        self.squares, self.with_target = np.einsum("smm->sm", grams).copy(), grams[:, -1].copy()
         self.firsts = np.array([term[0] for term in terms], int)
-        bands = np.array([math.ceil(math.log(len(term), 3)) for term in terms])
+        bands = np.ceil(np.log2([len(term) for term in terms]))
         self.members = [np.flatnonzero(bands == band) for band in np.unique(bands[bands > 0])]
         self.columns = [padded([terms[each] for each in members]) for members in self.members]
-        self.within = [gram[columns[:, :, None], columns[:, None]] for columns in self.columns]
+        self.within = [grams[:, columns[:, :, None], columns[:, None]].copy() for columns in self.columns]
 
     def project_out(self, rows: Array) -> None:
-        """Subtract what some more rows of the Cholesky factor explain."""
-        self.squares -= np.einsum("km,km->m", rows, rows)
-        self.with_target -= rows[:, -1] @ rows
+        """Subtract what some more rows of each Cholesky factor explain."""
+        self.squares -= np.einsum("skm,skm->sm", rows, rows)
+        self.with_target -= np.vecmat(rows[:, :, -1], rows)
         for columns, within in zip(self.columns, self.within):
-            own = rows.T[columns]
-            within -= own @ own.transpose(0, 2, 1).copy()
+            own = rows.take(columns, axis=2).swapaxes(1, 2)
+            within -= own.mT.copy() @ own
 
-    def best(self, usable: Array, room: int) -> int | None:
-        """The next term, given the ``room`` in degrees of freedom."""
-        scale = np.where(usable, self.squares, np.inf) ** -0.5
-        scale[PAD] = 0
+    def best_term(self, usable: Array, room: Array) -> Array:
+        """Each set's next term, given its ``room`` in degrees of freedom; or PAD if none is possible."""
+        scale = 1 / np.sqrt(np.where(usable, self.squares, np.inf))
+        scale[:, PAD] = 0
         scaled = self.with_target * scale
-        gains, widths = scaled[self.firsts] ** 2, usable[self.firsts].astype(int)  # right for a term of one column
+        gains, widths = scaled[:, self.firsts] ** 2, usable[:, self.firsts].astype(int)  # if a term has one column
         for members, columns, within in zip(self.members, self.columns, self.within):
-            widths[members] = counts = (scale[columns] > 0).sum(axis=1)
-            (still_open,) = counts.nonzero()
-            if len(still_open):
-                own = columns[still_open]
-                gains[members[still_open]] = _explained(within[still_open], scale[own], scaled[own])
-        (possible,) = ((widths > 0) & (widths < room)).nonzero()
-        if not len(possible):
-            return None
-        variance = np.maximum(self.squares[-1] - gains[possible], 0) / (room - widths[possible])
-        is_tied = variance <= variance.min() * (1 + TIE)
-        return int(possible[is_tied.argmax()])
+            scales = scale[:, columns]
+            widths[:, members] = np.count_nonzero(scales, axis=2)
+            sets, places = is_open = np.nonzero(widths[:, members])
+            gains[sets, members[places]] = _explained(within[is_open], scales[is_open], scaled[:, columns][is_open])
+        is_possible = (widths > 0) & (widths < room[:, None])
+        sse = np.maximum(self.squares[:, -1:] - gains, 0)
+        variance = np.divide(sse, room[:, None] - widths, out=np.full(sse.shape, np.inf), where=is_possible)
+        is_tied = variance <= variance.min(axis=1, keepdims=True) * (1 + TIE)
+        return np.where(is_possible.any(axis=1), is_tied.argmax(axis=1), PAD)
 
-    def best_column(self, usable: Array) -> int | None:
-        """The one feature that explains most."""
-        (possible,) = usable[:-1].nonzero()
-        if not len(possible):
-            return None
-        gains = self.with_target[possible] ** 2 / self.squares[possible]
-        best = gains.max()
-        remaining = max(self.squares[-1] - best, 0)
-        return int(possible[np.argmax(gains >= best - TIE * min(remaining, best))])
+    def best_column(self, usable: Array) -> Array:
+        """The one feature that explains most in each set; or PAD if none is usable."""
+        gains = np.divide(self.with_target**2, self.squares, out=np.full(usable.shape, -1.0), where=usable)[:, :-1]
+        best = gains.max(axis=1, keepdims=True)
+        remaining = np.maximum(self.squares[:, -1:] - best, 0)
+        is_tied = gains >= best - TIE * np.minimum(remaining, best)
+        return np.where(usable[:, :-1].any(axis=1), is_tied.argmax(axis=1), PAD)
 
 
 def _explained(within: Array, scales: Array, with_target: Array) -> Array:
-    """The sum of squares that each term of a batch would explain. ``scales`` bring its columns to length one."""
-    among = within * scales[:, :, None] * scales[:, None]
-    np.einsum("tcc->tc", among)[:] = 1 + ROUNDING
+    """The sum of squares that each of some terms would explain. ``scales`` bring its columns to length one."""
+    among = within * np.einsum("ti,tj->tij", scales, scales)
+    np.einsum("tii->ti", among)[:] = 1 + ROUNDING
     slopes = np.linalg.solve(among, with_target[:, :, None])
     return np.vecdot(slopes[:, :, 0], with_target)
 
 
-def _factor_rows(gram: Array, earlier: Array, term: list[int]) -> tuple[list[int], Array]:
-    """Cholesky's method on one term's columns, in order: those that are not aliased, and their rows of the factor."""
-    kept: list[int] = []
-    rows = gram[term] - earlier[:, term].T @ earlier
-    for column, row in zip(term, rows):
-        if kept:
-            row -= rows[: len(kept), column] @ rows[: len(kept)]
-        if row[column] > ROUNDING:
-            rows[len(kept)] = row / math.sqrt(row[column])
-            kept.append(column)
-    return kept, rows[: len(kept)]
+class _Factors:
+    """Each set's Cholesky factor so far: ``ranks`` rows that belong to the ``taken`` columns, and then zeros."""
+
+    def __init__(self, grams: Array, most_rows: int) -> None:
+        self.grams, self.each = grams, np.arange(len(grams))
+        self.rows = np.zeros((len(grams), most_rows + 1, grams.shape[1]))
+        self.taken, self.ranks = np.zeros(self.rows.shape[:2], int), np.zeros(len(grams), int)
+
+    def take(self, columns: Array) -> Array:
+        """Add each set's padded ``columns`` in order. Returns their rows, with zeros for one that is aliased."""
+        each, earlier = self.each, self.rows[:, : self.ranks.max()]
+        rows = self.grams[each[:, None], columns] - earlier[each[:, None], :, columns] @ earlier
+        for place, column in enumerate(columns.T):
+            row = rows[:, place]
+            if place:
+                row -= np.vecmat(rows[each, :place, column], rows[:, :place])
+            pivot = row[each, column]
+            is_kept = (pivot > ROUNDING) & (column != PAD)
+            row /= np.sqrt(np.where(is_kept, pivot, np.inf))[:, None]
+            self.rows[each, self.ranks], self.taken[each, self.ranks] = row, column
+            self.ranks += is_kept
+        return rows
 
 
-def by_products(gram: Array, terms: list[list[int]], n: int, steps: int, choice: Choice = "term") -> Selected:
-    """The fast way, from the cross-products of ``n`` rows.
-
-    Each step takes the best ``"term"``, the term of the best ``"column"``, or just the ``"next"`` term.
-    """
-    left = _Left(gram, terms if choice == "term" else [])
-    term_of = {column: place for place, term in enumerate(terms) for column in term}
-    order: list[int] = []
-    columns: list[int] = []
-    ends, factor = [0], np.empty_like(gram)
-    for step in range(min(steps, len(terms))):
-        usable = left.squares > ROUNDING
-        if choice == "term":
-            term = left.best(usable, n - 1 - len(columns))
-        elif choice == "column":
-            column = left.best_column(usable)
-            term = None if column is None else term_of[column]
-        else:
-            term = step
-        if term is None or not usable[-1]:
-            break
-        kept, rows = _factor_rows(gram, factor[: len(columns)], terms[term])
-        left.project_out(rows)
-        order.append(term)
-        columns += kept
-        factor[ends[-1] : len(columns)] = rows
-        ends.append(len(columns))
-
-    factor = factor[: len(columns)]
+def _selected(gram: Array, factor: Array, columns: Array, order: Array, ends: Array, squares: Array) -> Selected:
+    """One set's models, of which each takes the first of the ``columns`` up to one of the ``ends``."""
     triangle = np.triu(factor[:, columns])
-    is_in_model = np.arange(len(columns))[:, None] < np.array(ends)
+    is_in_model = np.arange(len(columns))[:, None] < ends
     slopes = np.zeros((len(ends), len(gram) - 1))
     slopes[:, columns] = np.linalg.solve(triangle, factor[:, -1:] * is_in_model).T
     subtracted = 1 + np.sum(slopes**2, axis=1).max()
-    is_trusted = keeps_digits(triangle.diagonal() ** 2).all() and keeps_digits(left.squares[-1], subtracted)
-    is_spent = (gram.diagonal() > 0) & (left.squares <= ROUNDING)
-    is_spent[[*columns, -1]] = False
-    return Selected(order, slopes, bool(is_trusted), np.flatnonzero(is_spent))
+    is_trusted = keeps_digits(triangle.diagonal() ** 2).all() and keeps_digits(squares[-1], subtracted)
+    is_spent = (gram.diagonal() > 0) & (squares <= ROUNDING)
+    is_spent[columns] = False
+    return Selected(order.tolist(), slopes, bool(is_trusted), np.flatnonzero(is_spent[:-1]))
+
+
+def by_products(grams: Array, terms: list[list[int]], n: Array, steps: int, choice: Choice = "term") -> list[Selected]:
+    """The fast way, for a stack of sets, from the cross-products of their ``n`` rows.
+
+    Each step takes the best ``"term"``, the term of the best ``"column"``, or just the ``"next"`` term.
+    """
+    steps = min(steps, len(terms))
+    columns_of = padded([*terms, []])  # so that PAD is a term with no columns
+    widths = np.count_nonzero(columns_of != PAD, axis=1)
+    term_of = np.full(grams.shape[1], PAD)
+    for place, term in enumerate(terms):
+        term_of[term] = place
+    left = _Left(grams, terms if choice == "term" else [])
+    factors = _Factors(grams, most_rows=int(np.sort(widths)[::-1][:steps].sum()))
+    orders, ends = np.full((len(grams), steps), PAD), np.zeros((len(grams), steps + 1), int)
+    for step in range(steps):
+        usable = left.squares > ROUNDING
+        if choice == "term":
+            orders[:, step] = left.best_term(usable, n - 1 - factors.ranks)
+        else:
+            orders[:, step] = term_of[left.best_column(usable)] if choice == "column" else step
+        orders[~usable[:, -1], step] = PAD
+        chosen = orders[:, step]
+        for block in slices(int(widths[chosen].max()), BLOCK):
+            left.project_out(factors.take(columns_of[chosen, block]))
+        ends[:, step + 1] = factors.ranks
+
+    found = []
+    for each, rank in enumerate(factors.ranks):
+        order = orders[each, orders[each] != PAD]
+        factor, columns = factors.rows[each, :rank], factors.taken[each, :rank]
+        found.append(_selected(grams[each], factor, columns, order, ends[each, : len(order) + 1], left.squares[each]))
+    return found
 
 
 def by_orthogonalisation(triangle: Triangle, terms: list[list[int]], steps: int) -> list[int]:
@@ -152,10 +165,10 @@ def by_orthogonalisation(triangle: Triangle, terms: list[list[int]], steps: int)
     order: list[int] = []
     room = triangle.n - 1
     for _ in range(steps):
-        left = _Left(vectors @ vectors.T, terms)
+        left = _Left((vectors @ vectors.T)[None], terms)
         usable = left.squares > rounding**2
-        term = left.best(usable, room)
-        if term is None or not usable[-1]:
+        term = left.best_term(usable, np.array([room])).item()
+        if term == PAD or not usable[0, -1]:
             break
         order.append(term)
         for column in terms[term]:

@@ -15,6 +15,8 @@ from r2rmse.kernels.trust import LEAST_ROUNDING
 from r2rmse.models.basis import Basis
 
 BLOCK_CELLS = 2**18
+#: Training sets are fitted in stacks, whose correlations have at most about so many entries.
+STACK_CELLS = 2**22
 
 
 @dataclass(frozen=True)
@@ -81,7 +83,9 @@ class Moments:
     def for_target(self, target: int) -> Array:
         """The correlations of the features and, last, of the target on one scale."""
         columns = [*range(self.features), target - self.targets]
-        return self.correlation[np.ix_(columns, columns)]
+        gram = self.correlation[: len(columns), : len(columns)].copy()
+        gram[-1] = gram[:, -1] = self.correlation[columns[-1], columns]
+        return gram
 
 
 class Sums:

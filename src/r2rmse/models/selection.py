@@ -1,6 +1,9 @@
 """The subset search as a tuned family: forward selection, with the number of terms as its setting."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
+
+import numpy as np
 
 from r2rmse.kernels.arrays import filled_out
 from r2rmse.kernels.terms import Selected, by_products
@@ -17,14 +20,15 @@ class Selection:
     terms: list[list[int]]
     largest: int
 
-    def select(self, moments: Moments, target: int) -> Selected:
-        """The search on one scale."""
-        return by_products(moments.for_target(target), self.terms, moments.n, self.largest)
+    def select(self, training_sets: Sequence[Moments], target: int) -> list[Selected]:
+        """The search in each set, on one scale."""
+        grams = np.array([moments.for_target(target) for moments in training_sets])
+        return by_products(grams, self.terms, np.array([moments.n for moments in training_sets]), self.largest)
 
-    def fit(self, moments: Moments) -> list[Path]:
+    def fit_together(self, training_sets: Sequence[Moments]) -> list[list[Path]]:
         """A path for each scale. A search that runs out of terms or rows repeats its last model."""
-        paths = []
-        for target in range(moments.targets):
-            slopes = self.select(moments, target).slopes
-            paths.append(Path(NAME, target, filled_out(slopes, self.largest + 1)))
+        paths: list[list[Path]] = [[] for _ in training_sets]
+        for target in range(training_sets[0].targets):
+            for of_set, found in zip(paths, self.select(training_sets, target)):
+                of_set.append(Path(NAME, target, filled_out(found.slopes, self.largest + 1)))
         return paths

@@ -13,7 +13,6 @@ from r2rmse.kernels.paths import forward_order
 from r2rmse.kernels.resamples import Resamples
 from r2rmse.models.designs import Design
 from r2rmse.models.given import Fitted
-from r2rmse.models.moments import Moments
 from r2rmse.models.whole_terms import sse_of_steps
 from r2rmse.stats.metrics import ratio
 from r2rmse.stats.rules import NO_PICK, smallest_within
@@ -100,11 +99,13 @@ class Forward:
     def holdout_sse(self, design: Design, resamples: Resamples) -> Array:
         """By (repeat, fold, size), for every size up to the largest."""
 
-        def select(moments: Moments) -> terms.Selected:
-            found = terms.by_products(moments.correlation, design.terms, moments.n, self.largest, choice="column")
-            # Two numbers that differ only in the rows held out may look aliased, and not be.
+        def checked(found: terms.Selected) -> terms.Selected:
+            """Two numbers that differ mostly in the rows held out may look aliased, and not be."""
             doubtful = found.set_aside[design.full.kept[0, found.set_aside]]
             is_certain = all(exact.is_dummy(design.values[column]) for column in doubtful)
             return replace(found, is_trusted=found.is_trusted and is_certain)
+
+        def select(grams: Array, n: Array) -> list[terms.Selected]:
+            return [checked(found) for found in terms.by_products(grams, design.terms, n, self.largest, "column")]
 
         return sse_of_steps(self, design, resamples, self.largest, select, self.advance)

@@ -4,9 +4,10 @@ A table with many rare levels has aliased dummies in every fold, which would sen
 Here they are skipped in the fast way, wherever the table leaves no doubt about which they are.
 """
 
-from collections.abc import Callable
+import math
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
-from itertools import accumulate
+from itertools import accumulate, batched
 from typing import Any
 
 import numpy as np
@@ -17,10 +18,25 @@ from r2rmse.kernels.resamples import Resamples
 from r2rmse.models.designs import Design
 from r2rmse.models.family import refit_in_each_split, sse_of_refit
 from r2rmse.models.given import Fitted, Given
-from r2rmse.models.moments import Moments, Standard, Sums
+from r2rmse.models.moments import STACK_CELLS, Moments, Standard, Sums
 
 #: The sums of all the folds of a repeat are held at once, if they have no more entries than this.
 MOST_CELLS = 2**25
+
+
+def _training_sets(values: Array, resamples: Resamples) -> Iterator[tuple[int, int, Moments]]:
+    for repeat, labels in enumerate(resamples.labels, 1):
+        sums = Sums(values[:-1], values[-1:], labels)
+        for fold in range(1, resamples.folds + 1):
+            yield repeat, fold, sums.moments(resamples.training_blocks(fold))
+
+
+def _sse(slopes: Array, moments: Moments, rows: Array) -> Array:
+    """Of each model of a training set on other ``rows``, which are overwritten."""
+    weights = np.column_stack([-slopes, np.ones(len(slopes))]) * (moments.length[-1] / moments.length)
+    rows -= moments.mean[:, None]
+    errors = weights @ rows
+    return np.vecdot(errors, errors)
 
 
 def sse_of_steps(
@@ -28,25 +44,25 @@ def sse_of_steps(
     design: Design,
     resamples: Resamples,
     candidates: int,
-    select: Callable[[Moments], forward.Selected],
+    select: Callable[[Array, Array], list[forward.Selected]],
     advance: Callable[[], object] = lambda: None,
 ) -> Array:
-    """By (repeat, fold, candidate), where each step that ``select`` takes in a training set is a candidate."""
+    """By (repeat, fold, candidate), where each step that ``select`` takes in a training set is a candidate.
+
+    It is given the correlations of a stack of training sets, and their numbers of rows.
+    """
     if not design.is_well_conditioned or resamples.folds * design.features**2 > MOST_CELLS:
         return refit_in_each_split(family, design, resamples, candidates, advance)
     standard = Standard.of(design.values)
     values = standard.place(design.values)
     sse = np.empty((resamples.repeats, resamples.folds, candidates))
-    for repeat, labels in enumerate(resamples.labels, 1):
-        sums = Sums(values[:-1], values[-1:], labels)
-        for fold in range(1, resamples.folds + 1):
-            moments, held = sums.moments(resamples.training_blocks(fold)), resamples.assessment(repeat, fold)
-            found = select(moments)
-            slopes = found.slopes[1:]
-            if len(slopes) and found.is_trusted:
-                placed = (values[:, held] - moments.mean[:, None]) / moments.length[:, None]
-                errors = (placed[-1] - slopes @ placed[:-1]) * moments.length[-1] * standard.unit[-1]
-                sse[repeat - 1, fold - 1] = filled_out(np.einsum("sn,sn->s", errors, errors), candidates)
+    for batch in batched(_training_sets(values, resamples), math.ceil(STACK_CELLS / len(values) ** 2), strict=False):
+        grams = np.array([moments.correlation for *_, moments in batch])
+        for (repeat, fold, moments), found in zip(batch, select(grams, np.array([each.n for *_, each in batch]))):
+            held = resamples.assessment(repeat, fold)
+            if found.order and found.is_trusted:
+                of_steps = _sse(found.slopes[1:], moments, values.compress(held, axis=1)) * standard.unit[-1] ** 2
+                sse[repeat - 1, fold - 1] = filled_out(of_steps, candidates)
             else:
                 training = resamples.analysis(repeat, fold)
                 sse[repeat - 1, fold - 1] = sse_of_refit(family, design, training, held, candidates)
@@ -70,8 +86,8 @@ class WholeTerms:
     def holdout_sse(self, design: Design, resamples: Resamples) -> Array:
         """By (repeat, fold, size), for every size up to the largest."""
 
-        def select(moments: Moments) -> forward.Selected:
-            return forward.by_products(moments.correlation, design.terms, moments.n, self.largest)
+        def select(grams: Array, n: Array) -> list[forward.Selected]:
+            return forward.by_products(grams, design.terms, n, self.largest)
 
         return sse_of_steps(self, design, resamples, self.largest, select, self.advance)
 
@@ -83,7 +99,7 @@ class Long(Given):
         """By (repeat, fold, formula)."""
         (formula,) = self.formulas
 
-        def select(moments: Moments) -> forward.Selected:
-            return forward.by_products(moments.correlation, [formula], moments.n, steps=1, choice="next")
+        def select(grams: Array, n: Array) -> list[forward.Selected]:
+            return forward.by_products(grams, [formula], n, steps=1, choice="next")
 
         return sse_of_steps(self, design, resamples, 1, select)
