@@ -53,6 +53,21 @@ def test_matches_brute_force_however_the_work_is_divided(seed, monkeypatch):
     assert best_subsets(table, "y").terms.equals(leaders(everything, "adj_r2", 5).terms)
 
 
+@pytest.mark.parametrize("max_size", [2, 3, 4, 6])
+def test_blocks_of_pivots_score_the_same_field(max_size, monkeypatch):
+    table, folds = correlated(1), repeated_folds(60, 3, 2)
+    table.insert(3, "rare", np.arange(60) == 5)
+    table.insert(6, "sum", table.x0 + table.x7)
+    expected = all_subsets(table, "y", max_size, folds)
+    monkeypatch.setattr(enumeration, "WIDE_COLUMNS", 3)
+    monkeypatch.setattr(enumeration, "BLOCK_PIVOTS", 4)
+    np.testing.assert_allclose(all_subsets(table, "y", max_size, folds), expected, atol=1e-10)
+    plain = table.drop(columns=["rare", "sum"])
+    everything = brute_force(plain, folds, [[j] for j in range(9)]).query("size <= @max_size")
+    found = best_subsets(plain, "y", "cv_rmse", max_size, top=200, folds=folds)
+    pd.testing.assert_frame_equal(found[everything.columns], leaders(everything, "cv_rmse", 200), rtol=1e-9)
+
+
 @pytest.mark.parametrize("by", ["adj_r2", "cv_rmse"])
 def test_whole_factors_match_brute_force(by):
     table, folds, units = correlated(1), repeated_folds(60, 4, 1), [[0], [1, 2, 3], [4, 5], [6], [7, 8]]

@@ -225,5 +225,8 @@ def all_subsets(design: pd.DataFrame, target: str, max_size: int, folds: Folds, 
         (batch.rank.astype(np.int16) - 1, job.in_sample(batch)["adj_r2"], np.sqrt(batch.cv_mse) * job.unit)
         for batch in job.everything(True, progress, limits.KEPT_FORMULAS)
     ]
-    field = pd.DataFrame(dict(zip(["size", "adj_r2", "cv_rmse"], map(np.concatenate, zip(*parts)))))
-    return field.sort_values(["size", "cv_rmse"], ignore_index=True)
+    size, adj_r2, cv_rmse = map(np.concatenate, zip(*parts))
+    parts.clear()
+    order = cv_rmse.argsort()  # two sorts by one key take a fraction of the time of one sort by both
+    order = order[size[order].argsort(kind="stable")]
+    return pd.DataFrame({"size": size[order], "adj_r2": adj_r2[order], "cv_rmse": cv_rmse[order]}, copy=False)

@@ -23,6 +23,9 @@ from r2rmse.kernels.trust import keeps_digits
 
 SIBLING_CELLS = 2**19
 EXACT_FITS = 2**17
+#: Few matrices of more columns than this fit in memory together, so each is worked on in blocks of pivots.
+WIDE_COLUMNS = 64
+BLOCK_PIVOTS, BLOCK_CELLS = 16, 2**16
 
 
 @dataclass(frozen=True)
@@ -105,9 +108,32 @@ def _gathered(parents: list[_Siblings], part: Any) -> list[Array]:
     ]
 
 
+def _with_two_more(parent: _Siblings, p: int) -> Iterator[Scored]:
+    """Every formula exactly two columns longer than those of ``parent``."""
+    m, _, formulas, splits = parent.train.shape
+    matrices = parent.train, parent.holdout
+    at_once = np.clip(BLOCK_CELLS // (m * formulas * splits), 1, BLOCK_PIVOTS)
+    for pivots in slices(m - 2, at_once):
+        rest, count = slice(pivots.start + 1, None), pivots.stop - pivots.start
+        columns = np.arange(pivots.start, pivots.stop, dtype=np.int16) + (p + 1 - m)
+        choices = np.column_stack([np.tile(parent.choices, (count, 1)), columns.repeat(formulas)])
+        rows = [np.concatenate([_diagonal(each)[None, pivots], each[pivots, rest].swapaxes(0, 1)]) for each in matrices]
+        a_xx, h_xx = (np.tile(_diagonal(each)[rest], (1, count, 1)) for each in matrices)
+        a_xy, h_xy = (np.tile(each[-1, rest], (1, count, 1)) for each in matrices)
+        # A block pairs each pivot with every column after its first, itself included. Only later ones are kept.
+        with np.errstate(invalid="ignore"):
+            step = _Step(*(row.reshape(len(row), -1, splits) for row in rows))
+            found = _extensions(choices, p, step.apply(a_xx, h_xx, ..., ...), step.apply(a_xy, h_xy, ..., -1))
+        yield found[found.choices[:, -2] < found.choices[:, -1]]
+
+
 def _descend(siblings: list[_Siblings], p: int, max_size: int) -> Iterator[Scored]:
     """Every formula two or more columns longer than those in ``siblings``."""
     size = siblings[0].choices.shape[1]
+    if size + 2 == max_size and len(siblings[0].train) > WIDE_COLUMNS:
+        for parent in siblings:
+            yield from _with_two_more(parent, p)
+        return
     children: list[_Siblings] = []
     # Counting columns from the end lines up matrices of different sizes. `later` includes the target.
     for later in range(max(len(each.train) for each in siblings) - 1, 1, -1):
