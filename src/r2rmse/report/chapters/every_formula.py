@@ -153,7 +153,7 @@ def solution_2(value: float, scores: pd.Series, on_all: float, rows: int) -> Non
 
 
 def solution_3(value: float, lenient: int, on_test: pd.Series, leaders: pd.DataFrame, is_capped: bool) -> None:
-    """The test RMSE of adjusted R²'s size less that of BIC's. ``on_test`` has the test RMSE of each size."""
+    """The test RMSE of adjusted R²'s size less that of BIC's. ``on_test`` has test RMSEs by size."""
     strict, largest = leaders.bic.idxmin(), leaders.index.max()
     if lenient == strict:
         said = [f"Among the leaders, both rules pick the same formula, of {count(strict, 'term')}."]
