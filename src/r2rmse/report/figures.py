@@ -110,10 +110,22 @@ def _write_numbers(plot: Any) -> None:
             text.set_text(re.sub(r"^-(?=[\d.]+$)", "−", text.get_text()))
 
 
+def _skip_minor_ticks(facet: Any) -> None:
+    """The theme hides them, but to make them takes a tenth of a figure's time."""
+    set_axes = facet.set_limits_breaks_and_labels
+
+    def without_them(view: Any, panel: Any) -> None:
+        view.x.minor_breaks = view.y.minor_breaks = []
+        set_axes(view, panel)
+
+    facet.set_limits_breaks_and_labels = without_them
+
+
 @contextmanager
 def drawing(plot: Any, size: tuple[float, float], theme: dict[str, Any]) -> Iterator[Figure]:
     """A figure in the book's theme, with its labels fitted. Dollar signs in labels stay dollar signs."""
     themed = plot + THEME + p9.theme(figure_size=size, **theme)
+    _skip_minor_ticks(themed.facet)
     settings: Any = {
         "text.parse_math": False,
         "text.hinting": "no_hinting",  # so that text measures the same in pixels and in SVG
