@@ -1,10 +1,12 @@
 """Open a study. A process that has just had the same table does not read or encode it again."""
 
 from collections.abc import Hashable
+from contextlib import suppress
 
 import pandas as pd
 import pyarrow as pa
 
+from r2rmse import limits
 from r2rmse.analysis.shelf import Shelf
 from r2rmse.analysis.study import Study
 from r2rmse.data.requested import read
@@ -16,10 +18,11 @@ _LATEST = Shelf()
 
 def _contents(parameters: Parameters) -> Hashable:
     """A file's time and size can both survive an edit, so its bytes decide."""
-    try:
-        return checksum(parameters.data)
-    except OSError:  # reading it will say what is wrong
-        return object()
+    file = parameters.file
+    with suppress(OSError):
+        if file is None or (file.is_file() and file.stat().st_size <= limits.FILE_BYTES):
+            return checksum(parameters.data)
+    return object()  # like no other, so the file is read, and the reader says what is wrong
 
 
 def _take_in(parameters: Parameters) -> tuple[pd.DataFrame, Shelf]:
