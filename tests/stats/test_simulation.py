@@ -2,15 +2,17 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from r2rmse.stats import inference, rules, simulation
+from r2rmse.stats import simulation
 
 
 def test_thresholds_say_exactly_which_noise_gets_in(design):
     offers = simulation.noise_entries(design[:1125], "lbxgh", ["ridageyr"], 6000, seed=1)
-    for rule, rate in {"adj_r2": 0.32, "aic": 0.16, "bic": 0.008}.items():
-        threshold = rules.entry_threshold(rule, 1125, 3)
+    n, df = 1125, 1122
+    # A term divides the SSE by 1 + t²/df. AIC and BIC gain if n log SSE falls by more than their charge for it.
+    thresholds = {"adj_r2": 1, "aic": df * np.expm1(2 / n), "bic": df * np.expm1(np.log(n) / n)}
+    for rule, threshold in thresholds.items():
         assert ((offers.t2 > threshold) == offers[rule]).all()
-        assert inference.chance_of_entry(threshold, 1122) == pytest.approx(2 * stats.t.sf(threshold**0.5, 1122))
+        rate = stats.f.sf(threshold, 1, df)
         assert abs(offers[rule].mean() - rate) < 4 * (rate / 6000) ** 0.5
 
 

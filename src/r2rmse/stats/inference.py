@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 from numpy.typing import ArrayLike
-from scipy.special import fdtrc, stdtr, stdtrit
+from scipy.special import stdtr, stdtrit
 
 from r2rmse.kernels.arrays import Array, safe_unit, total_squares
 from r2rmse.stats.metrics import ratio
@@ -150,12 +150,3 @@ def judge(difference: Interval, margin: float) -> str:
     if difference.low > margin or difference.high < -margin:
         return "different"
     return "real, size unclear" if difference.excludes_zero else "inconclusive"
-
-
-def chance_of_entry(threshold: float, df: int) -> float:
-    """The chance that a term of pure noise has t² above ``threshold``.
-
-    >>> round(chance_of_entry(1, 1000), 2)
-    0.32
-    """
-    return float(fdtrc(1, df, threshold))

@@ -68,18 +68,3 @@ def best_single_fold(fold_mse: Array) -> Array:
     sizes = np.arange(1, fold_mse.shape[-1])
     own = fold_mse[..., (sizes - 1) % fold_mse.shape[-2], sizes]
     return 1 + smallest_within(own.min(axis=-2), sizes)
-
-
-def entry_threshold(rule: str, n: int, rank: int) -> float:
-    """The t² above which a rule admits one more term, when the larger model has ``rank`` parameters.
-
-    The term divides the SSE by 1 + t²/df, with df = n - rank. Adjusted R² gains if SSE/df falls;
-    AIC and BIC gain if n log SSE falls by more than their charge for a parameter.
-
-    >>> [round(entry_threshold(rule, 1000, 3), 2) for rule in ("adj_r2", "aic", "bic")]
-    [1.0, 2.0, 6.91]
-    """
-    if rule == "adj_r2":
-        return 1.0
-    charge = {"r2": 0, "aic": 2, "bic": np.log(n)}[rule]
-    return float((n - rank) * np.expm1(charge / n))
