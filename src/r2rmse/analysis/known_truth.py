@@ -50,8 +50,9 @@ def known_truth(
         mixing = np.eye(features + 1)  # turns independent normals into (x, y)
         mixing[:-1, :-1] = np.linalg.cholesky(covariance).T
         mixing[:-1, -1] = mixing[:-1, :-1] @ slopes
-        dealt = Rows(n).resamples(min(folds, n), repeats, rng)
-        if folds >= n:  # with a fold for each row, every deal is the same
+        scheme = Rows(n)
+        dealt = scheme.resamples(min(folds, n), repeats, rng)  # all are dealt, so that any folds meet the same tables
+        if not scheme.gains_from_repeats(folds):
             dealt = dealt.first(1)
         models = []
         for batch in slices(trials, batch_size(n, features + 1, len(dealt))):

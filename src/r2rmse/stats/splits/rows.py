@@ -37,7 +37,7 @@ class Rows:
         return Resamples(deal(self.n, folds, repeats, rng), folds)
 
     def gains_from_repeats(self, folds: int) -> bool:
-        return True
+        return folds < self.n  # with a fold for each row, every deal is the same
 
     def trial(self, n: int, pool: int, rng: np.random.Generator, most_tested: int | None = None) -> tuple[Array, Array]:
         if most_tested is not None:
