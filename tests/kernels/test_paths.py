@@ -9,7 +9,7 @@ from r2rmse.kernels import paths
 from r2rmse.kernels.arrays import PAD
 from r2rmse.kernels.samples import Samples, TrainingSets
 
-WIDTH = 45  # several panels
+WIDTH = 45  # more than one panel
 
 
 def rare_levels(n, seed):

@@ -22,11 +22,11 @@ LEVEL = 1e-9
 
 def tidy(weights: Array, **measures: Array) -> pd.DataFrame:
     """One row for each (trial, rule), with the model's size and the given measures."""
-    trials = len(weights)
+    trials, labels = len(weights), list(rules.LABELS.values())
     return pd.DataFrame(
         {
-            "trial": np.repeat(np.arange(1, trials + 1), len(rules.LABELS)),
-            "rule": pd.Categorical(list(rules.LABELS.values()) * trials, list(rules.LABELS.values())),
+            "trial": np.repeat(np.arange(1, trials + 1), len(labels)),
+            "rule": pd.Categorical.from_codes(np.tile(np.arange(len(labels)), trials), pd.Index(labels)),
             "size": is_kept(weights).sum(axis=2).ravel(),
             **{name: values.ravel() for name, values in measures.items()},
         }

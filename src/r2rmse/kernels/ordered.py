@@ -12,7 +12,7 @@ from r2rmse.kernels.arrays import PAD, Array, slices
 from r2rmse.kernels.steps import Doubts, Path, is_trusted, project_out, refined_slopes, slopes, what_is_left
 from r2rmse.kernels.trust import keeps_digits
 
-PANEL = 16
+PANEL = 32
 
 
 def _so_far(m: int, sizes: slice) -> Array:
