@@ -30,6 +30,8 @@ SHORT = {
 }
 DIALS = ["rows", "signal", "true_terms", "correlation"]
 MOST_TERMS = 14
+#: plotnine would make a group of each bar or tile, and draw the groups one by one.
+AT_ONCE = {"group": 1}
 
 
 def _lag(value: float) -> str:
@@ -51,8 +53,10 @@ def lags(real: pd.DataFrame, margin: float) -> None:
         text=real.lag.map(_lag) + np.where(is_cut, "*", ""),
     )
     plot = (
-        p9.ggplot(bars[["panel", "rule", "length", "colour", "text"]], p9.aes("rule", "length", fill="colour"))
-        + p9.geom_col(width=0.7, show_legend=False)
+        p9.ggplot(
+            bars[["panel", "rule", "length", "colour", "text"]], p9.aes("rule", "length", fill="colour", **AT_ONCE)
+        )
+        + p9.geom_col(width=0.7, position="identity", show_legend=False)
         + p9.geom_text(p9.aes(label="text"), nudge_y=0.03 * longest, ha="left", size=8)
         + p9.coord_flip()
         + p9.facet_wrap("panel", nrow=1)
@@ -92,7 +96,7 @@ def terms_kept(words: Words, picked: pd.DataFrame) -> None:
     upwards = popular[::-1]
     labels = [shorten(words.label(term), 32) for term in upwards]
     plot = (
-        p9.ggplot(tiles, p9.aes("rule", "term"))
+        p9.ggplot(tiles, p9.aes("rule", "term", **AT_ONCE))
         + p9.geom_tile(p9.aes(fill="share"), color="white", show_legend=False)
         + p9.geom_text(p9.aes(label="text", color="is_dark"), size=8, show_legend=False)
         + p9.scale_fill_gradient(low="#F7F7F7", high=BLUE, limits=(0, 1))
@@ -129,7 +133,7 @@ def _map(tiles: pd.DataFrame, colours: Mapping[str, str]) -> Any:
         relation=pd.Categorical(tiles.correlation).rename_categories(["Independent predictors", "Correlation 0.7"]),
     )
     return (
-        p9.ggplot(tiles, p9.aes("factor(rows)", "factor(signal)"))
+        p9.ggplot(tiles, p9.aes("factor(rows)", "factor(signal)", **AT_ONCE))
         + p9.geom_tile(p9.aes(fill="kind"), color="white", size=1)
         + p9.geom_text(p9.aes(label="text"), size=8, lineheight=1.3)
         + p9.facet_grid("sparsity", "relation")
