@@ -39,6 +39,8 @@ class Column:
 
 def as_numbers(column: pd.Series) -> pd.Series:
     """Floats; dates become days since 1970 and durations become seconds. Labelled values become their codes."""
+    if column.dtype == np.float64:
+        return column
     if isinstance(column.dtype, pd.CategoricalDtype) and (numbers := level_numbers(column)) is not None:
         return column.cat.codes.map(numbers.reset_index(drop=True)).rename(column.name)
     if column.dtype.kind == "M":
@@ -162,9 +164,9 @@ def _is_the_index(column: pd.Series) -> bool:
     return index.is_unique and index.tolist() == column.tolist()
 
 
-def reason_to_ignore(column: pd.Series) -> str | None:
-    """Why a column is no predictor unless the user insists."""
-    present, name = column.dropna(), str(column.name)
+def _reason_to_ignore(column: pd.Series, present: pd.Series) -> str | None:
+    """Why a column is no predictor unless the user insists. ``present`` is the column without its gaps."""
+    name = str(column.name)
     if _UNNAMED.fullmatch(name):
         return "it has no name, like an index"
     if column.dtype.kind in "fiu":
@@ -187,13 +189,13 @@ def reason_to_ignore(column: pd.Series) -> str | None:
 
 def classify(column: pd.Series, categorical: bool, forced: bool, keeps_gaps: bool = False) -> Column:
     """The role of one predictor. A ``forced`` one is kept even if it looks like an identifier."""
-    gaps = int(column.isna().sum())
-    present = column.dropna()
-    if not forced and (present.empty or (present == present.iloc[0]).all()):
+    gaps = int(np.count_nonzero(column.array.isna()))
+    present = column.dropna() if gaps else column
+    if not forced and (present.empty or (present.array == present.array[0]).all()):
         if keeps_gaps and gaps and len(present) > 1 and not _UNNAMED.fullmatch(str(column.name)):
             return Column("categorical", "", gaps)  # a tick or a blank
         return Column("ignored", "it is empty" if present.empty else "it is constant", gaps)
-    if not (forced or categorical) and (reason := reason_to_ignore(column)):
+    if not (forced or categorical) and (reason := _reason_to_ignore(column, present)):
         return Column("ignored", f"{reason}; {option('include')} keeps it", gaps)
     if categorical or not is_number(column):
         if not categorical:

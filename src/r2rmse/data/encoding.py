@@ -117,8 +117,12 @@ def _resolved(wishes: Wishes, names: list[str]) -> Wishes:
 
 def _fills(in_use: pd.DataFrame, rows: pd.DataFrame, target: str) -> dict[str, float | str]:
     """A category's level for gaps exists if any row has one, since a formula may name it."""
-    with_gaps = [name for name in rows if (rows if kinds.is_number(rows[name]) else in_use)[name].hasnans]
-    return {name: fill_for(rows[name]) for name in with_gaps if name != target}
+    fills = {}
+    for name, column in rows.items():
+        judged = column if kinds.is_number(column) else in_use[name]
+        if name != target and judged.array.isna().any():
+            fills[str(name)] = fill_for(column)
+    return fills
 
 
 def _described(column: Column, name: str, values: Columns, keeps_gaps: bool) -> Column:

@@ -44,6 +44,7 @@ class Columns:
     def __init__(self, rows: pd.DataFrame, learnt: Learnt) -> None:
         self.with_gaps = rows
         self.rows = filled(rows, learnt.fills) if learnt.fills else rows
+        self.named = dict(self.rows.items())  # pandas makes a new Series at each look-up
         self.learnt = learnt
         self._positions: dict[str, Array] = {}
         self._computed: dict[tuple[Variable, bool], list[Array]] = {}
@@ -51,7 +52,7 @@ class Columns:
     def positions(self, name: str) -> Array:
         """The position of each row's level. A level that was not learnt has -1, and so no dummy."""
         if name not in self._positions:
-            column = self.rows[name]
+            column = self.named[name]
             if name in self.learnt.levels:
                 found, values = pd.factorize(column, use_na_sentinel=False)
                 known = pd.Index(self.learnt.levels[name], dtype=object)
@@ -102,7 +103,7 @@ class Lookup:
             return columns.positions(self.of) == self.position
         if self.kind == "gap":
             return columns.with_gaps[self.of].isna().to_numpy()
-        return columns.rows[self.of].to_numpy()
+        return columns.named[self.of].to_numpy()
 
 
 @dataclass(frozen=True)
@@ -200,13 +201,13 @@ class Encoder:
     def _is_category(self, variable: Variable) -> bool:
         expression = variable.expression
         if isinstance(expression, Source):
-            return expression.level is None and not is_number(self.rows[expression.column])
+            return expression.level is None and not is_number(self.columns.named[expression.column])
         return variable.function in AS_FACTOR or is_logical(expression, self.rows)
 
     def _all_pieces(self, variable: Variable, shiftable: bool) -> list[_Piece]:
         """Every column of a variable, a category's first level included."""
         source = variable.expression
-        if isinstance(source, Source) and source.level is None and is_number(self.rows[source.column]):
+        if isinstance(source, Source) and source.level is None and is_number(self.columns.named[source.column]):
             name = source.column
             return [_Piece(name, (name, None), (variable.spelling,), Lookup("number", name))]
         if isinstance(source, Source):

@@ -2,6 +2,7 @@
 
 from collections.abc import Collection
 
+import numpy as np
 import pandas as pd
 
 from r2rmse.kernels.arrays import safe_unit
@@ -29,7 +30,8 @@ def fill_for(column: pd.Series) -> float | str:
     """
     if isinstance(column.dtype, pd.CategoricalDtype):
         return gap_level(column.cat.categories)
-    present = column.dropna().to_numpy()
+    values = column.to_numpy()
+    present = values[~np.isnan(values)]
     if not len(present):
         return 0.0
     unit = safe_unit(present)

@@ -66,18 +66,22 @@ class Seen:
                 codes[name] = {str(level): level.code for level in counts if code_of(level) is not None}
             else:
                 mean = float(fill_for(column))
-                low, high = (column.min(), column.max()) if column.count() else (mean, mean)
+                values = column.to_numpy()
+                low, high = (mean, mean) if np.isnan(values).all() else (np.nanmin(values), np.nanmax(values))
                 numbers[name] = Number(mean, float(low), float(high), recipe.columns[name].note.startswith(DATE))
         return cls(numbers, levels, codes)
 
 
 def _as_training_numbers(column: pd.Series, number: Number) -> pd.Series:
     """Refuse words, and dates in place of numbers or the other way round."""
-    if not column.count():
+    if column.array.isna().all():
         return pd.Series(np.nan, column.index, name=column.name)
-    held = listing(column.dropna().head(1000).unique(), 3)
+
+    def held() -> str:
+        return listing(column.dropna().head(1000).unique(), 3)
+
     if number.is_date and column.dtype.kind != "M":
-        raise InputError(f"Column {column.name!r} held dates in training, but here {held}. Write them as 2024-12-31.")
+        raise InputError(f"Column {column.name!r} held dates in training, but here {held()}. Write them as 2024-12-31.")
     if column.dtype.kind == "M" and not number.is_date:
         raise InputError(f"Column {column.name!r} held numbers in training, but here it holds dates.")
     is_coded = isinstance(column.dtype, pd.CategoricalDtype) and level_numbers(column) is not None
@@ -85,7 +89,7 @@ def _as_training_numbers(column: pd.Series, number: Number) -> pd.Series:
         text = pd.Series(column.dropna().unique(), dtype="str")
         words = text[~numberlike(text)]
         raise InputError(
-            f"Column {column.name!r} held numbers in training, but here also {listing(words) or held}. "
+            f"Column {column.name!r} held numbers in training, but here also {listing(words) or held()}. "
             f"Correct those cells, or name them with {option('missing')}."
         )
     require_finite(column)
@@ -167,8 +171,9 @@ def like_training(table: pd.DataFrame, recipe: Recipe, seen: Seen) -> tuple[pd.D
         surprises.append(
             Surprise("far", name, np.flatnonzero((values < number.low - reach) | (values > number.high + reach)))
         )
-        if name not in recipe.learnt.fills:
-            surprises.append(Surprise("gap", name, np.flatnonzero(np.isnan(values))))
+        is_gap = np.isnan(values)
+        if is_gap.any() and name not in recipe.learnt.fills:
+            surprises.append(Surprise("gap", name, np.flatnonzero(is_gap)))
             column = column.fillna(number.mean)
         columns[name] = column
     rows = pd.DataFrame(columns, table.index, copy=False)

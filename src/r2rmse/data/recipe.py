@@ -104,12 +104,13 @@ class Recipe:
         A level that the recipe has not seen counts as the baseline. A gap in a number that had none stays a gap.
         """
         require_known("column", self.predictors, table.columns)
-        rows = table[self.predictors]
+        columns = {}
         for name in self.predictors:
             if name in self.categories:
-                rows[name] = _as_category(rows[name], self.categories[name])
+                columns[name] = _as_category(table[name], self.categories[name])
             else:
-                rows[name] = as_numbers(rows[name])
+                columns[name] = as_numbers(table[name])
+        rows = pd.DataFrame(columns, table.index, copy=False)
         return evaluate(self.features, Columns(rows, self.learnt), None)
 
     def column_report(self) -> pd.DataFrame:
