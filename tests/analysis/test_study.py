@@ -142,3 +142,14 @@ def test_subgroups_go_by_columns_with_few_values_that_are_not_lopsided():
     table["three"] = rng.choice(list("abc"), 400)
     table["two"] = rng.permutation([0.0] * 360 + [1.0] * 40)
     assert subgroup_columns(Study(validate({"data": "mine.csv", "target": "y"}), table)) == ["two", "three"]
+
+
+@pytest.mark.parametrize("standardize", [True, False])
+def test_a_part_is_cut_from_the_design_as_pandas_would_scale_it(values, standardize):
+    study = open_study(values, standardize)
+    design = pd.read_csv(values["data"]).assign(**{"g.2": lambda table: (table.g == "b").astype(float)})
+    if standardize:
+        numbers = design[["z", "y"]]
+        design[["z", "y"]] = (numbers - numbers.mean()) / numbers.std()
+    expected = design.loc[study.in_train, ["g.2", "z", "y"]]
+    pd.testing.assert_frame_equal(study.part(study.in_train, ["g.2", "z", "g.2"]), expected, rtol=1e-14)

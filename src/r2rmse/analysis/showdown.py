@@ -89,8 +89,10 @@ def showdown(study: Study) -> Showdown:
     chosen = finalists(study.scores)
     errors = {}
     for side, model_id in zip(SIDES, chosen):
-        model = fit(study.train, study.target, study.formulas[model_id - 1])
-        errors[side] = model.predict(study.test) - study.test[study.target]
+        terms = study.formulas[model_id - 1]
+        model = fit(study.part(study.in_train, terms), study.target, terms)
+        test = study.part(~study.in_train, terms)
+        errors[side] = model.predict(test) - test[study.target]
     leader = _leaders(study.scores, "adj_r2")[0]
     return Showdown(chosen, chosen[0] != leader, pd.DataFrame(errors), study.test_clusters)
 

@@ -1,10 +1,10 @@
 """The R chapter's experiment on one table: its test set, folds, formulas and scores."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from copy import deepcopy
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from itertools import batched
+from itertools import batched, chain
 from typing import Any
 
 import numpy as np
@@ -143,19 +143,19 @@ class Study:
         """True for the design's training rows."""
         return self.split.scheme.in_training(self.parameters.train_share, self.parameters.seed)
 
-    def _design_of(self, wanted: Array) -> pd.DataFrame:
-        """Some rows of the design, without the memory that standardising them all would take."""
-        return self.prepared.standardized(wanted) if self.standardize else self.design[wanted]
+    def part(self, wanted: Array, features: Iterable[str]) -> pd.DataFrame:
+        """Some features and the target, in the ``wanted`` rows of the design. No more than that is copied."""
+        return self.prepared.part(wanted, [*dict.fromkeys(features), self.target], self.standardize)
 
     @cached_property
     def train(self) -> pd.DataFrame:
         """The training rows."""
-        return self._design_of(self.in_train)
+        return self.part(self.in_train, self.features)
 
     @cached_property
     def test(self) -> pd.DataFrame:
         """The test rows."""
-        return self._design_of(~self.in_train)
+        return self.part(~self.in_train, self.features)
 
     @cached_property
     def train_scheme(self) -> Scheme:
@@ -254,6 +254,7 @@ class Study:
         """The R chapter's fits: formula k on fold k of every repeat."""
 
         def score() -> pd.DataFrame:
-            return cross_validate(self.train, self.target, self.formulas, self.resamples, pairing="by_fold")
+            train = self.part(self.in_train, chain(*self.formulas))
+            return cross_validate(train, self.target, self.formulas, self.resamples, pairing="by_fold")
 
         return self.shelf.table("scores", (self._dealing, self.parameters.repeats, self.standardize), score)

@@ -1,7 +1,7 @@
 """From a table to a design of numbers and dummies, and to the recipe that made it."""
 
 import math
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -56,11 +56,16 @@ class Prepared:
         return shared
 
     @cached_property
-    def _scales(self) -> dict[int, tuple[int, float, float]]:
-        """By the position of each column but the dummies: a power of two, and the mean and deviation in that unit."""
+    def _lines(self) -> dict[str, Array]:
+        """The design's columns as arrays."""
+        return dict(zip(self.design.columns.tolist(), self.design.to_numpy().T))
+
+    @cached_property
+    def _scales(self) -> dict[str, tuple[int, float, float]]:
+        """For each column but the dummies: a power of two, and the mean and deviation in that unit."""
         dummies = {name for name, each in self.recipe.features.items() if each.is_dummy}
         scales = {}
-        for place, (name, x) in enumerate(zip(self.design.columns, self.design.to_numpy().T)):
+        for name, x in self._lines.items():
             if name in dummies:
                 continue
             _, exponent = math.frexp(max(x.max(), -x.min()))
@@ -68,24 +73,27 @@ class Prepared:
                 x = np.ldexp(x, -exponent)  # a power of two changes no digit
             else:
                 exponent = 0
-            scales[place] = exponent, x.mean(), x.std(ddof=1) or 1
+            scales[name] = exponent, x.mean(), x.std(ddof=1) or 1
         return scales
 
-    def standardized(self, wanted: Array | None = None) -> pd.DataFrame:
-        """The design with every column but the dummies centred and divided by its standard deviation.
+    def part(self, wanted: Array, names: Sequence[str], standardize: bool) -> pd.DataFrame:
+        """Some columns of the design in the ``wanted`` rows. They are standardised by the figures of all the rows."""
+        rows = np.flatnonzero(wanted)
+        values = np.empty((len(names), len(rows)))
+        for x, name in zip(values, names):
+            x[:] = self._lines[name][rows]
+            if standardize and name in self._scales:
+                exponent, mean, deviation = self._scales[name]
+                if exponent:
+                    np.ldexp(x, -exponent, out=x)
+                x -= mean
+                x /= deviation
+        index = self.design.index if wanted.all() else self.design.index[rows]
+        return pd.DataFrame(values.T, index, names, copy=False)
 
-        ``wanted`` is True for the rows to return. The means and deviations are still those of all the rows.
-        """
-        rows = np.arange(len(self.design)) if wanted is None else np.flatnonzero(wanted)
-        values = self.design.to_numpy().T.take(rows, axis=1)
-        for place, (exponent, mean, deviation) in self._scales.items():
-            x = values[place]
-            if exponent:
-                np.ldexp(x, -exponent, out=x)
-            x -= mean
-            x /= deviation
-        index = self.design.index if wanted is None else self.design.index[rows]
-        return pd.DataFrame(values.T, index, self.design.columns, copy=False)
+    def standardized(self) -> pd.DataFrame:
+        """The design with every column but the dummies centred and divided by its standard deviation."""
+        return self.part(np.ones(len(self.design), bool), list(self._lines), standardize=True)
 
 
 def too_few_rows(complete: int, needed: int, columns: Mapping[str, Column]) -> InputError:
