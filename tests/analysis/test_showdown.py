@@ -5,7 +5,7 @@ import pytest
 from r2rmse.analysis import plans
 from r2rmse.analysis.showdown import finalists, showdown, top_formulas
 from r2rmse.notebook import open_study
-from r2rmse.report.chapters.showdown import tally_in_words, tally_table
+from r2rmse.report.chapters.showdown import tally, tally_in_words, tally_table
 
 
 def test_top_lists_and_the_tie_rule():
@@ -25,6 +25,16 @@ def test_the_tally_is_the_showdown_of_a_fresh_study_under_each_seed():
         by_adjusted, by_rmse = afresh.rmse
         assert replayed.gap[seed] == pytest.approx(by_adjusted / by_rmse - 1)
         assert replayed.same_leader[seed] == afresh.tie_rule
+
+
+def test_a_long_table_is_replayed_with_fewer_repeats_and_the_page_says_so(monkeypatch):
+    study, said = open_study({"repeats": 10, "simulations": 10}), []
+    monkeypatch.setattr(plans, "REPLAYED_ROWS", 2 * len(study.in_train))
+    monkeypatch.setattr("r2rmse.report.chapters.showdown.say", said.append)
+    replayed = plans.showdowns(study)
+    assert replayed.gap[0] == showdown(study.vary(repeats=2, seed=1)).gap
+    tally(study, replayed)
+    assert "30 seeds, with 2 repeats each to keep the page quick" in said[0]
 
 
 @pytest.mark.parametrize(

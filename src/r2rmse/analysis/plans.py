@@ -30,8 +30,10 @@ SMALL_SIZES = (50, 150, 500)
 OFFERS_PER_SIMULATION = 40
 #: Above this R², what a fit leaves unexplained is rounding.
 EXACT_R2 = 1 - 1e-14
-#: The showdown is replayed with at most so many repeats; and under fewer seeds, if seeds × cells would pass this.
-REPLAYED_REPEATS, REPLAYED_CELLS = 10, 100_000_000
+#: The showdown is replayed with at most so many repeats; and with fewer, if repeats × rows would pass this.
+REPLAYED_REPEATS, REPLAYED_ROWS = 10, 1_000_000
+#: It is replayed under fewer seeds if seeds × cells would pass this.
+REPLAYED_CELLS = 100_000_000
 FEWEST_SEEDS = 20
 #: Shrinkage is shown on at most so many rows.
 SCARCE_ROWS = 100
@@ -62,12 +64,18 @@ def noise_offers(study: Study, terms: list[str]) -> pd.DataFrame:
     return offers.assign(n=len(rows), d=len(rows) - rank)
 
 
+def replayed_repeats(study: Study) -> int:
+    """The repeats in each replay. The folds of a very long table are so large that the deal hardly matters."""
+    affordable = max(1, REPLAYED_ROWS // len(study.in_train))
+    return min(study.parameters.repeats, REPLAYED_REPEATS, affordable)
+
+
 def showdowns(study: Study) -> pd.DataFrame:
     """The showdown under the seeds 1, 2, 3, ..."""
     p = study.parameters
-    affordable = max(FEWEST_SEEDS, REPLAYED_CELLS // study.design.size)
+    affordable = max(FEWEST_SEEDS, REPLAYED_CELLS // study.prepared.design.size)
     seeds = range(1, min(3 * p.simulations, affordable) + 1)
-    return over_seeds(study.vary(repeats=min(p.repeats, REPLAYED_REPEATS)), seeds)
+    return over_seeds(study.vary(repeats=replayed_repeats(study)), seeds)
 
 
 def scarce_rows(study: Study) -> pd.DataFrame:

@@ -4,7 +4,7 @@ import math
 
 import pandas as pd
 
-from r2rmse.analysis.plans import REPLAYED_REPEATS
+from r2rmse.analysis.plans import replayed_repeats
 from r2rmse.analysis.showdown import LEVEL, SIDES, Showdown
 from r2rmse.analysis.study import Study
 from r2rmse.report.asides import aside
@@ -132,11 +132,9 @@ def tally(study: Study, seeds: pd.DataFrame) -> None:
         say("Under none of the other seeds can this table be split and scored, so there is nothing to compare.")
         return
     table(tally_table(seeds))
-    repeats = study.parameters.repeats
-    played = (
-        f"The table counts {count(len(seeds), 'seed')}, with {count(min(repeats, REPLAYED_REPEATS), 'repeat')} each"
-    )
-    if repeats > REPLAYED_REPEATS:
+    repeats = replayed_repeats(study)
+    played = f"The table counts {count(len(seeds), 'seed')}, with {count(repeats, 'repeat')} each"
+    if repeats < study.parameters.repeats:
         played += " to keep the page quick"
     say(f"{played}. {tally_in_words(seeds)}")
     aside(study.split, groups="", time="The test set is the latest times under every seed, so the replays share it.")
