@@ -15,6 +15,7 @@ from r2rmse.models.fitted import fit
 from r2rmse.parameters import Parameters
 from r2rmse.stats.crossval import require_fits, require_pairable
 from r2rmse.stats.folds import require_foldable
+from r2rmse.threads import one_thread
 
 FEWEST_TRAINING_ROWS = 12
 FEWEST_TEST_ROWS = 4
@@ -114,6 +115,7 @@ def _require_something_to_show(study: Study) -> None:
         )
 
 
+@one_thread()
 def require_feasible(study: Study) -> None:
     """Refuse, before any notebook starts, parameters that some chapter would refuse."""
     p = study.parameters

@@ -31,8 +31,7 @@ from r2rmse.publish.parameter_cell import changes, show_parameters, tagged
 
 APPENDIX = "appendix_replication"
 PLAIN = "appendix_plain"
-#: What outlives a notebook is the libraries. Freezing them spares every later garbage collection a walk through them.
-_CLEAR = "get_ipython().reset(new_session=False); import gc; gc.collect(); gc.freeze(); del gc"
+_CLEAR = "get_ipython().reset(new_session=False); from r2rmse.publish.in_kernel import tidy_up; tidy_up(); del tidy_up"
 #: The longest come first, so that the kernels end together. Those in one line share a kernel, and so their results.
 #: Those in the first line need most memory, and run before their kernel has kept the folds of every repeat.
 _TURNS = (
@@ -172,7 +171,6 @@ def execute(
     done: dict[str, NotebookNode] = {}
     running: dict[_Kernel, str] = {}
     stopping = threading.Event()
-
     cells = [cell.id for notebook in notebooks.values() for cell in notebook.cells if cell.cell_type == "code"]
 
     def count(cell: NotebookNode, **details: object) -> None:
@@ -191,8 +189,10 @@ def execute(
 
     def serve(kernel: _Kernel) -> None:
         with suppress(queue.Empty), closing(kernel):
-            while not stopping.is_set():
+            while True:
                 for name in waiting.get_nowait():
+                    if stopping.is_set():  # papermill would start the kernel again
+                        return
                     run(kernel, name)
 
     with (
