@@ -16,7 +16,7 @@ from r2rmse.data.encoding import Prepared, too_few_rows
 from r2rmse.data.requested import unit_of
 from r2rmse.data.suspects import warnings_about
 from r2rmse.errors import InputError, listing, option
-from r2rmse.kernels.arrays import Array
+from r2rmse.kernels.arrays import Array, is_constant
 from r2rmse.kernels.resamples import Resamples
 from r2rmse.models.designs import Design
 from r2rmse.models.family import Family, Scored, score
@@ -89,7 +89,8 @@ def task_of(table: pd.DataFrame, parameters: Parameters) -> Task:
     if design.n < FEWEST_ROWS:
         raise too_few_rows(design.n, FEWEST_ROWS, recipe.columns)
     resamples = _resamples(split, parameters, len(recipe.formulas))
-    if not recipe.formulas and design.full.rank[0] == 1:
+    x = design.values[:-1]
+    if not recipe.formulas and is_constant(x.min(axis=1), x.max(axis=1)).all():
         raise InputError(
             f"No predictor varies in the rows in use. Keep the rows with gaps ({option('gaps', 'keep')}), or leave out "
             f"the columns with most ({option('exclude')})."

@@ -17,11 +17,11 @@ from r2rmse.models.curves import Curves
 from r2rmse.models.designs import Design
 from r2rmse.models.lasso import Lasso
 from r2rmse.models.members import Members
-from r2rmse.models.moments import STACK_CELLS, Moments, Standard, Sums
+from r2rmse.models.moments import MANY_CELLS, STACK_CELLS, Moments, Standard, Sums
 from r2rmse.models.ridge import Ridge
 from r2rmse.models.stepwise import LONGEST_PATH
 from r2rmse.models.tuned import JointFamily, Path, TunedFamily, paths_of
-from r2rmse.stats.nesting import Nest, Parting, nest
+from r2rmse.stats.nesting import Nest, Parting, nest, rows_in
 from r2rmse.threads import side_by_side
 
 #: At most this many rows of each fold inform the choice of settings and weights. All are scored.
@@ -95,7 +95,7 @@ class Problem:
             sets = [sums.moments(training, bases[training]) for training in batch]
             by_family = [paths_of(family, sets) for family in self.families]
             return [
-                (training, moments, self._members(list(chain(*paths)), moments, np.isin(cells, list(training))))
+                (training, moments, self._members(list(chain(*paths)), moments, cells, training))
                 for training, moments, *paths in zip(batch, sets, *by_family)
             ]
 
@@ -104,11 +104,12 @@ class Problem:
         in_batches = batched(bases, math.ceil(len(bases) / batches), strict=False)
         return chain.from_iterable(side_by_side(fit, in_batches, is_worthwhile=is_wide))
 
-    def _members(self, paths: list[Path], moments: Moments, is_training: Array) -> Members:
+    def _members(self, paths: list[Path], moments: Moments, cells: Array, training: frozenset[int]) -> Members:
         members = Members.of(paths, moments, self.tried, self.of_targets, self.is_series)
         if len(self.tried) == 1:
             return members
-        rows = spaced(np.flatnonzero(is_training), SMEARING_ROWS * (50 if is_training.all() else 1))
+        rows = rows_in(cells, training)
+        rows = spaced(rows, SMEARING_ROWS * (50 if len(rows) == len(cells) else 1))
         return members.smeared(self.x.take(rows, axis=1), self.y[rows])
 
 
@@ -127,12 +128,14 @@ class _Repeat:
         kept = {self.everything, *(outer.training for outer in layout.inner)}
         self.fits: dict[frozenset[int], tuple[Moments, Members]] = {}
         self.evidence: dict[Parting, Array] = {}  #: errors by (setting, row)
+        rows_of = {held: spaced(layout.rows(held), EVIDENCE_ROWS) for held in set().union(*scored_on.values())}
+        tables = {held: (problem.x.take(rows, axis=1), problem.y[rows]) for held, rows in rows_of.items()}
         for training, moments, members in problem.fit_each(layout.cells, scored_on):
             if training in kept:
                 self.fits[training] = moments, members
             for held in scored_on[training]:
-                rows = spaced(layout.rows(held), EVIDENCE_ROWS)
-                self.evidence[Parting(training, held)] = members.predict(problem.x.take(rows, axis=1)) - problem.y[rows]
+                x, y = tables[held]
+                self.evidence[Parting(training, held)] = members.predict(x) - y
             advance(1 / len(scored_on))
 
     def score(self, outer: Parting) -> tuple[Fold, Array, Array]:
@@ -159,7 +162,7 @@ def tune(problem: Problem, resamples: Resamples, units: Array) -> Tuned:
     with bar("Fitting each family", resamples.repeats) as shown:
         for number in range(1, resamples.repeats + 1):
             repeat = _Repeat(problem, nest(resamples, number, units), shown.update)
-            scored += [repeat.score(outer) for outer in repeat.layout.inner]
+            scored += side_by_side(repeat.score, repeat.layout.inner, is_worthwhile=problem.x.size >= MANY_CELLS)
             evidence += [repeat.evidence[outer] for outer in repeat.layout.inner]
     moments, members = repeat.fits[repeat.everything]
     settings, weights = blend.choose(members, np.concatenate(evidence, axis=1))

@@ -96,7 +96,7 @@ def model_of(
     """A predictor, with all that it needs to take raw rows and to give intervals."""
     recipe, y = task.prepared.recipe.only(features), task.design.values[-1]
     rows, predictions = _held_out(folds)
-    unit = task.design.unit
+    unit, distinct_rows = task.design.unit, int(np.count_nonzero(np.bincount(rows)))
     return Model(
         kind=kind,
         formula=formula,
@@ -104,7 +104,7 @@ def model_of(
         recipe=recipe,
         seen=Seen.of(task.prepared, recipe),
         predictor=predictor,
-        spread=Spread.of(predictions * unit, y[rows] * unit, len(np.unique(rows)), task.split.kind == "time"),
+        spread=Spread.of(predictions * unit, y[rows] * unit, distinct_rows, task.split.kind == "time"),
         is_never_negative=bool(y.min() >= 0),
         missing=task.parameters.missing,
         decimal=task.parameters.decimal,

@@ -13,8 +13,11 @@ from r2rmse.kernels.arrays import Array, is_constant, slices
 from r2rmse.kernels.terms import ROUNDING
 from r2rmse.kernels.trust import LEAST_ROUNDING
 from r2rmse.models.basis import Basis
+from r2rmse.threads import side_by_side
 
 BLOCK_CELLS = 2**18
+#: The parts of a table of so many values are worked side by side.
+MANY_CELLS = 2**19
 #: Training sets are fitted in stacks, whose correlations have at most about so many entries.
 STACK_CELLS = 2**22
 
@@ -99,8 +102,9 @@ class Sums:
         self.products = np.zeros((len(self.places), width, width))
         self.low = np.full((len(self.places), len(x) + len(targets)), np.inf)
         self.high = -self.low
-        for cell, place in self.places.items():
-            rows = np.flatnonzero(cells == cell)
+
+        def add_up(cell: int) -> None:
+            place, rows = self.places[cell], np.flatnonzero(cells == cell)
             for part in slices(len(rows), max(width, BLOCK_CELLS // width)):
                 some_x, some_targets = x.take(rows[part], axis=1), targets.take(rows[part], axis=1)
                 block = np.concatenate([np.ones_like(some_targets[:1]), self.basis.expand(some_x), some_targets])
@@ -108,6 +112,8 @@ class Sums:
                 plain = np.concatenate([some_x, some_targets])
                 np.minimum(self.low[place], plain.min(axis=1), out=self.low[place])
                 np.maximum(self.high[place], plain.max(axis=1), out=self.high[place])
+
+        list(side_by_side(add_up, self.places, is_worthwhile=x.size >= MANY_CELLS))
 
     def moments(self, cells: Collection[int], basis: Basis | None = None) -> Moments:
         """Those of some cells, with the columns of a ``basis`` that is part of ours, in our order.

@@ -29,7 +29,13 @@ class Nest:
 
     def rows(self, cells: frozenset[int]) -> Array:
         """The positions of the rows in some cells."""
-        return np.flatnonzero(np.isin(self.cells, list(cells)))
+        return rows_in(self.cells, cells)
+
+
+def rows_in(cells: Array, some: frozenset[int]) -> Array:
+    """The positions of the rows whose cell is one of ``some``."""
+    is_wanted = np.isin(np.arange(cells.max() + 1), list(some))
+    return np.flatnonzero(is_wanted.take(cells))
 
 
 def _second_half(units: Array) -> Array:
