@@ -15,7 +15,7 @@ from r2rmse.analysis.every_formula import largest_size
 from r2rmse.analysis.showdown import over_seeds
 from r2rmse.analysis.study import Study
 from r2rmse.errors import InputError
-from r2rmse.kernels.arrays import Array
+from r2rmse.kernels.arrays import Array, spaced
 from r2rmse.models.fitted import fit
 from r2rmse.parameters import validate
 from r2rmse.stats import rules
@@ -37,6 +37,8 @@ REPLAYED_CELLS = 100_000_000
 FEWEST_SEEDS = 20
 #: Shrinkage is shown on at most so many rows.
 SCARCE_ROWS = 100
+#: And it is judged on at most so many, as chapter 12 says.
+AMPLE_ROWS = 50_000
 
 
 def search_size(study: Study, units: int, most_formulas: int = limits.KEPT_FORMULAS) -> int:
@@ -80,19 +82,24 @@ def showdowns(study: Study) -> pd.DataFrame:
 
 def scarce_rows(study: Study) -> pd.DataFrame:
     """A random few of the training rows. If they miss all of a rare target or of the features, one is swapped in."""
-    train = study.train
+    design, training = study.design, np.flatnonzero(study.in_train)
     rng = stream(study.parameters.seed, "shrinkage")
-    drawn = rng.choice(len(train), min(len(train), SCARCE_ROWS), replace=False)
-    if len(drawn) == len(train):
-        return train.iloc[drawn]
-    staying = train.iloc[drawn[:-2]]
+    drawn = training[rng.choice(len(training), min(len(training), SCARCE_ROWS), replace=False)]
+    if len(drawn) == len(training):
+        return design.iloc[drawn]
+    staying = design.iloc[drawn[:-2]]
     for place, columns in {-1: [study.target], -2: study.features}.items():
         first = staying[columns].iloc[0]
         if staying[columns].eq(first).all(axis=None):
-            differs = train[columns].ne(first).any(axis=1).to_numpy()
+            differs = design[columns].ne(first).any(axis=1).to_numpy() & study.in_train
             if differs.any():
                 drawn[place] = differs.argmax()
-    return train.iloc[pd.unique(drawn)]
+    return design.iloc[pd.unique(drawn)]
+
+
+def ample_test_rows(study: Study) -> pd.DataFrame:
+    """The test rows, or an even sample of them that is ample to judge a fit to `scarce_rows`."""
+    return study.design.iloc[spaced(np.flatnonzero(~study.in_train), AMPLE_ROWS)]
 
 
 def _sampled_rows(study: Study) -> Array:
