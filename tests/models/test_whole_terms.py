@@ -9,8 +9,9 @@ import statsmodels.formula.api as smf
 from oracles import exact_fit, houses, lstsq_errors, pooled_rmse
 
 from r2rmse import InputError, compare, encode, factor_groups, repeated_folds
+from r2rmse.analysis import nested
 from r2rmse.kernels import bounding
-from r2rmse.models import subsets
+from r2rmse.models import moments, subsets, whole_terms
 from r2rmse.models.designs import Design
 from r2rmse.models.family import refit_in_each_split
 from r2rmse.models.given import Given
@@ -156,3 +157,18 @@ def test_the_whole_table_is_searched_once(monkeypatch):
     monkeypatch.setattr(bounding, "least_rss", noting)
     compare(with_factors(0)[["a", "b", "y"]], "y", folds=4, repeats=1)
     assert rows_searched == [120, 90, 90, 90, 90]
+
+
+def test_threads_and_small_stacks_change_nothing(monkeypatch):
+    table = with_factors(0).assign(y=lambda t: np.exp(t.y))
+    monkeypatch.setattr(subsets, "ENUMERATED_TERMS", 0)
+    plain = compare(table, "y", folds=4, repeats=3)
+    families = plain.families
+    for module in (whole_terms, nested):
+        monkeypatch.setattr(module, "WIDE", 0)
+        monkeypatch.setattr(module, "STACK_CELLS", 500)
+    for module in (moments, nested):
+        monkeypatch.setattr(module, "MANY_CELLS", 0)
+    parted = compare(table, "y", folds=4, repeats=3)
+    np.testing.assert_allclose(parted.scores.holdout_sse, plain.scores.holdout_sse, rtol=1e-12)
+    pd.testing.assert_frame_equal(parted.families, families, rtol=1e-9)

@@ -17,7 +17,7 @@ from r2rmse.models.curves import Curves
 from r2rmse.models.designs import Design
 from r2rmse.models.lasso import Lasso
 from r2rmse.models.members import Members
-from r2rmse.models.moments import MANY_CELLS, STACK_CELLS, Moments, Standard, Sums
+from r2rmse.models.moments import MANY_CELLS, STACK_CELLS, WIDE, Moments, Standard, Sums
 from r2rmse.models.ridge import Ridge
 from r2rmse.models.stepwise import LONGEST_PATH
 from r2rmse.models.tuned import JointFamily, Path, TunedFamily, paths_of
@@ -28,8 +28,6 @@ from r2rmse.threads import side_by_side
 EVIDENCE_ROWS = 2000
 #: A fold's way back from the log scale is learnt from at most so many rows, and the final model's from 50 times that.
 SMEARING_ROWS = 1000
-#: From so many features on, training sets are fitted side by side.
-WIDE = 150
 #: The first setting of the first path: no term at all.
 MEAN = 0
 
@@ -87,8 +85,9 @@ class Problem:
 
         Each set chooses its own bends and products. The rows are summed once, with all that any set chose.
         """
-        plain = Sums(self.x, self.targets, cells)
-        bases = {training: self.curves.basis(plain.moments(training)) for training in training_sets}
+        plain, is_wide = Sums(self.x, self.targets, cells), len(self.x) >= WIDE
+        chosen = side_by_side(lambda training: self.curves.basis(plain.moments(training)), training_sets, is_wide)
+        bases = dict(zip(training_sets, chosen, strict=True))
         sums = Sums(self.x, self.targets, cells, Basis.joined(bases.values()))
 
         def fit(batch: Sequence[frozenset[int]]) -> list[tuple[frozenset[int], Moments, Members]]:
@@ -99,7 +98,6 @@ class Problem:
                 for training, moments, *paths in zip(batch, sets, *by_family)
             ]
 
-        is_wide = len(self.x) >= WIDE
         batches = max(math.ceil(len(bases) * len(self.tried) * len(self.x) ** 2 / STACK_CELLS), 2 if is_wide else 1)
         in_batches = batched(bases, math.ceil(len(bases) / batches), strict=False)
         return chain.from_iterable(side_by_side(fit, in_batches, is_worthwhile=is_wide))
@@ -130,13 +128,17 @@ class _Repeat:
         self.evidence: dict[Parting, Array] = {}  #: errors by (setting, row)
         rows_of = {held: spaced(layout.rows(held), EVIDENCE_ROWS) for held in set().union(*scored_on.values())}
         tables = {held: (problem.x.take(rows, axis=1), problem.y[rows]) for held, rows in rows_of.items()}
-        for training, moments, members in problem.fit_each(layout.cells, scored_on):
+
+        def note(fit: tuple[frozenset[int], Moments, Members]) -> None:
+            training, moments, members = fit
             if training in kept:
                 self.fits[training] = moments, members
             for held in scored_on[training]:
                 x, y = tables[held]
                 self.evidence[Parting(training, held)] = members.predict(x) - y
             advance(1 / len(scored_on))
+
+        list(side_by_side(note, problem.fit_each(layout.cells, scored_on), is_worthwhile=len(problem.x) >= WIDE))
 
     def score(self, outer: Parting) -> tuple[Fold, Array, Array]:
         """One outer fold, the mean's predictions in it, and the SSE of the search's formulas."""
@@ -158,7 +160,8 @@ class _Repeat:
 
 def tune(problem: Problem, resamples: Resamples, units: Array) -> Tuned:
     """The outer folds choose for the final model, and each of them has inner folds that choose for it."""
-    scored, evidence = [], []
+    scored: list[tuple[Fold, Array, Array]] = []
+    evidence = []
     with bar("Fitting each family", resamples.repeats) as shown:
         for number in range(1, resamples.repeats + 1):
             repeat = _Repeat(problem, nest(resamples, number, units), shown.update)

@@ -39,6 +39,7 @@ class _Left:
 
     def __init__(self, grams: Array, terms: list[list[int]]) -> None:
         self.squares, self.with_target = np.einsum("smm->sm", grams).copy(), grams[:, -1].copy()
+        self.is_chosen = np.zeros((len(grams), len(terms)), bool)
         self.firsts = np.array([term[0] for term in terms], int)
         bands = np.ceil(np.log2([len(term) for term in terms]))
         self.members = [np.flatnonzero(bands == band) for band in np.unique(bands[bands > 0])]
@@ -49,11 +50,12 @@ class _Left:
         """Subtract what some more rows of each Cholesky factor explain."""
         self.squares -= np.einsum("skm,skm->sm", rows, rows)
         self.with_target -= np.vecmat(rows[:, :, -1], rows)
-        for columns, within in zip(self.columns, self.within):
-            own = rows.take(columns, axis=2).swapaxes(1, 2)
-            within -= own.mT.copy() @ own
+        for members, columns, within in zip(self.members, self.columns, self.within):
+            if not self.is_chosen[:, members].all():
+                own = rows.take(columns, axis=2).swapaxes(1, 2)
+                within -= own.mT.copy() @ own
 
-    def best_term(self, usable: Array, room: Array) -> Array:
+    def choose_term(self, usable: Array, room: Array) -> Array:
         """Each set's next term, given its ``room`` in degrees of freedom; or PAD if none is possible."""
         scale = 1 / np.sqrt(np.where(usable, self.squares, np.inf))
         scale[:, PAD] = 0
@@ -68,7 +70,9 @@ class _Left:
         sse = np.maximum(self.squares[:, -1:] - gains, 0)
         variance = np.divide(sse, room[:, None] - widths, out=np.full(sse.shape, np.inf), where=is_possible)
         is_tied = variance <= variance.min(axis=1, keepdims=True) * (1 + TIE)
-        return np.where(is_possible.any(axis=1), is_tied.argmax(axis=1), PAD)
+        chosen = np.where(is_possible.any(axis=1), is_tied.argmax(axis=1), PAD)
+        self.is_chosen |= chosen[:, None] == np.arange(len(self.firsts))
+        return chosen
 
     def best_column(self, usable: Array) -> Array:
         """The one feature that explains most in each set; or PAD if none is usable."""
@@ -141,7 +145,7 @@ def by_products(grams: Array, terms: list[list[int]], n: Array, steps: int, choi
     for step in range(steps):
         usable = left.squares > ROUNDING
         if choice == "term":
-            orders[:, step] = left.best_term(usable, n - 1 - factors.ranks)
+            orders[:, step] = left.choose_term(usable, n - 1 - factors.ranks)
         else:
             orders[:, step] = term_of[left.best_column(usable)] if choice == "column" else step
         orders[~usable[:, -1], step] = PAD
@@ -167,7 +171,7 @@ def by_orthogonalisation(triangle: Triangle, terms: list[list[int]], steps: int)
     for _ in range(steps):
         left = _Left((vectors @ vectors.T)[None], terms)
         usable = left.squares > rounding**2
-        term = left.best_term(usable, np.array([room])).item()
+        term = left.choose_term(usable, np.array([room])).item()
         if term == PAD or not usable[0, -1]:
             break
         order.append(term)

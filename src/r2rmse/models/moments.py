@@ -20,6 +20,8 @@ BLOCK_CELLS = 2**18
 MANY_CELLS = 2**19
 #: Training sets are fitted in stacks, whose correlations have at most about so many entries.
 STACK_CELLS = 2**22
+#: From so many features on, those stacks are fitted side by side.
+WIDE = 150
 
 
 @dataclass(frozen=True)

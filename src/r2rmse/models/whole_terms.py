@@ -13,22 +13,24 @@ from typing import Any
 import numpy as np
 
 from r2rmse.kernels import terms as forward
-from r2rmse.kernels.arrays import Array, filled_out
+from r2rmse.kernels.arrays import Array, filled_out, slices
 from r2rmse.kernels.resamples import Resamples
 from r2rmse.models.designs import Design
 from r2rmse.models.family import refit_in_each_split, sse_of_refit
 from r2rmse.models.given import Fitted, Given
-from r2rmse.models.moments import STACK_CELLS, Moments, Standard, Sums
+from r2rmse.models.moments import STACK_CELLS, WIDE, Moments, Standard, Sums
+from r2rmse.threads import side_by_side
 
 #: The sums of all the folds of a repeat are held at once, if they have no more entries than this.
 MOST_CELLS = 2**25
 
 
-def _training_sets(values: Array, resamples: Resamples) -> Iterator[tuple[int, int, Moments]]:
+def _training_sets(values: Array, resamples: Resamples) -> Iterator[tuple[Moments, int, int]]:
+    """Each split's training set, with its repeat and fold."""
     for repeat, labels in enumerate(resamples.labels, 1):
         sums = Sums(values[:-1], values[-1:], labels)
         for fold in range(1, resamples.folds + 1):
-            yield repeat, fold, sums.moments(resamples.training_blocks(fold))
+            yield sums.moments(resamples.training_blocks(fold)), repeat, fold
 
 
 def _sse(slopes: Array, moments: Moments, rows: Array) -> Array:
@@ -55,19 +57,26 @@ def sse_of_steps(
         return refit_in_each_split(family, design, resamples, candidates, advance)
     standard = Standard.of(design.values)
     values = standard.place(design.values)
-    sse = np.empty((resamples.repeats, resamples.folds, candidates))
-    for batch in batched(_training_sets(values, resamples), math.ceil(STACK_CELLS / len(values) ** 2), strict=False):
-        grams = np.array([moments.correlation for *_, moments in batch])
-        for (repeat, fold, moments), found in zip(batch, select(grams, np.array([each.n for *_, each in batch]))):
-            held = resamples.assessment(repeat, fold)
-            if found.order and found.is_trusted:
-                of_steps = _sse(found.slopes[1:], moments, values.compress(held, axis=1)) * standard.unit[-1] ** 2
-                sse[repeat - 1, fold - 1] = filled_out(of_steps, candidates)
-            else:
-                training = resamples.analysis(repeat, fold)
-                sse[repeat - 1, fold - 1] = sse_of_refit(family, design, training, held, candidates)
-            advance()
-    return sse
+    stacked = math.ceil(STACK_CELLS / len(values) ** 2)
+
+    def of_repeats(some: Resamples) -> Iterator[Array]:
+        for batch in batched(_training_sets(values, some), stacked, strict=False):
+            sets = [moments for moments, *_ in batch]
+            selected = select(np.array([each.correlation for each in sets]), np.array([each.n for each in sets]))
+            for (moments, repeat, fold), found in zip(batch, selected):
+                held = some.assessment(repeat, fold)
+                if found.order and found.is_trusted:
+                    sse = _sse(found.slopes[1:], moments, values.compress(held, axis=1)) * standard.unit[-1] ** 2
+                    yield filled_out(sse, candidates)
+                else:
+                    yield sse_of_refit(family, design, some.analysis(repeat, fold), held, candidates)
+                advance()
+
+    is_wide = design.features >= WIDE
+    together = min(math.ceil(stacked / resamples.folds), math.ceil(resamples.repeats / (2 if is_wide else 1)))
+    shares = [resamples.of_repeats(part) for part in slices(resamples.repeats, together)]
+    by_share = side_by_side(lambda some: list(of_repeats(some)), shares, is_worthwhile=is_wide)
+    return np.concatenate(list(by_share)).reshape(resamples.repeats, resamples.folds, candidates)
 
 
 @dataclass(frozen=True)
