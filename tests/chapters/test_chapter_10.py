@@ -7,7 +7,7 @@ import statsmodels.api as sm
 from chapter_runs import SEEDS, run
 from scipy import stats
 
-from r2rmse.analysis import tournament
+from r2rmse.analysis import plans, tournament
 from r2rmse.analysis.known_truth import known_truth
 from r2rmse.report.chapters import tournament as text
 from r2rmse.report.chapters import tournament_figures as figures
@@ -125,3 +125,10 @@ def test_a_small_clear_change_is_not_called_no_change():
     errors = pd.DataFrame({"Leave-one-out": 20.0, "Unnested k-fold": unnested, "Repeated k-fold": unnested})
     said = rule_or_nesting(errors, "%")
     assert "lowers the error by 0.030 ± 0.001%" in said and "only the change of folds" in said
+
+
+def test_a_very_wide_table_plays_fewer_trials_and_the_page_says_so(monkeypatch):
+    monkeypatch.setattr(plans, "TOURNAMENT_FEATURES", 14)  # half of the bundled table's
+    chapter = run(NAME, trials=24)
+    assert chapter.names.played.results.trial.max() == 12
+    assert "There are 12 trials" in chapter.text and "the trials were cut from 24" in chapter.text

@@ -26,6 +26,9 @@ from r2rmse.stats.simulation import noise_entries
 TOURNAMENT_ROWS = 10_000
 #: With more folds than this the studies inside the tournament use this many.
 TOURNAMENT_FOLDS = 20
+#: A trial's cost grows with the features, so a table with more than these plays fewer trials in proportion.
+TOURNAMENT_FEATURES = 400
+FEWEST_TRIALS = 10
 SMALL_SIZES = (50, 150, 500)
 OFFERS_PER_SIMULATION = 40
 #: Above this R², what a fit leaves unexplained is rounding.
@@ -51,6 +54,13 @@ def search_size(study: Study, units: int, most_formulas: int = limits.KEPT_FORMU
 def inner_folds(study: Study) -> int:
     """The folds inside one trial of the tournament."""
     return min(study.parameters.folds, TOURNAMENT_FOLDS)
+
+
+def tournament_trials(study: Study) -> int:
+    """The trials at each size of the tournament."""
+    asked = study.parameters.trials
+    affordable = max(FEWEST_TRIALS, asked * TOURNAMENT_FEATURES // len(study.features))
+    return min(asked, affordable)
 
 
 def noise_offers(study: Study, terms: list[str]) -> pd.DataFrame:
@@ -141,7 +151,7 @@ def tournament(study: Study) -> contest.Tournament:
         study.design.iloc[rows],
         study.target,
         sizes=[*small, largest],
-        trials=p.trials,
+        trials=tournament_trials(study),
         folds=inner_folds(study),
         repeats=p.inner_repeats,
         seed=p.seed,

@@ -55,10 +55,13 @@ def _how_it_was_played(study: Study, real: pd.DataFrame) -> str:
     at_most = "" if study.split.is_shuffled and folds <= sizes[0] else "at most "
     passes = "1 repeat" if repeats == 1 else f"{at_most}{repeats} repeats"
     each = "each of " if len(sizes) > 1 else ""
+    trials = plans.tournament_trials(study)
     said = [
-        f"There are {p.trials:,} trials with {each}{join(f'{n:,}' for n in sizes)} training rows.",
+        f"There are {trials:,} trials with {each}{join(f'{n:,}' for n in sizes)} training rows.",
         f"The k-fold rules use {passes} of {at_most}{folds} folds.",
     ]
+    if trials < p.trials:
+        said.append(f"The table is so wide that the trials were cut from {p.trials:,}, to keep the page quick.")
     if len(study.design) > plans.TOURNAMENT_ROWS:
         said.append(f"The table was first sampled down to {plans.TOURNAMENT_ROWS:,} rows.")
     if study.recipe.flags:
