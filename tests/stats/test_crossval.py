@@ -135,9 +135,9 @@ def test_threads_chunks_and_method_change_only_rounding(design, monkeypatch, pai
 
 
 def rare_levels(seed, n=240):
-    """Ninety columns. Without row 0, 1 or 2, some of the dummies among them are aliased or constant."""
+    """A wide table. Without row 0, 1 or 2, some of the dummies among them are aliased or constant."""
     rng = np.random.default_rng(seed)
-    table = pd.DataFrame(rng.normal(size=(n, 83))).add_prefix("x")
+    table = pd.DataFrame(rng.normal(size=(n, 103))).add_prefix("x")
     level, row = rng.integers(1, 4, n), np.arange(n)
     level[0] = 0
     for k in (1, 2, 3):
@@ -181,7 +181,7 @@ def test_fold_sums_are_those_of_each_folds_rows(method, wanted):
     rows, (left, right) = np.vstack([np.ones(6000), values - 2]).T, np.triu_indices(5)
     total, sums = method(fold_sums.Piece(list(values), np.full(4, 2)), left, right, labels, np.array(wanted))
     theirs = [[(rows[line == k].T @ rows[line == k])[left, right] for k in wanted] for line in labels]
-    np.testing.assert_allclose(sums, theirs, rtol=1e-12)
+    np.testing.assert_allclose(sums.transpose(1, 2, 0), theirs, rtol=1e-12)
     np.testing.assert_allclose(total, (rows.T @ rows)[left, right], rtol=1e-12)
 
 

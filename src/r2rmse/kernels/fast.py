@@ -24,7 +24,7 @@ from r2rmse.kernels.trust import keeps_digits
 BATCH_CELLS = 2**18
 PRODUCT_CELLS = 2**24
 #: From this many terms, a fit is enough work to be solved on its own.
-WIDE = 80
+WIDE = 100
 
 
 @dataclass(frozen=True)

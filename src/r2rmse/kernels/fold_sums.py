@@ -5,7 +5,7 @@ Gathering each fold's rows does less arithmetic, in many small steps.
 
 Both take a ``piece`` of a table, the pairs of columns to multiply as ``left`` and ``right``, each row's fold in
 ``labels`` as (repeats, rows), and a run of ``wanted`` folds. Both return the sums over all rows, and over each
-fold as (repeats, wanted, pairs).
+fold as (pairs, repeats, wanted).
 """
 
 import math
@@ -56,7 +56,7 @@ def fold_sums(piece: Piece, left: Array, right: Array, labels: Array, wanted: Ar
 
 def by_membership(piece: Piece, left: Array, right: Array, labels: Array, wanted: Array) -> tuple[Array, Array]:
     """Multiply each row's products by 1 in its own fold, and by 0 in the others."""
-    total, sums = np.zeros(len(left)), np.zeros((len(labels), len(wanted), len(left)))
+    total, sums = np.zeros(len(left)), np.zeros((len(left), len(labels), len(wanted)))
     wanted = wanted.astype(labels.dtype)[:, None]
     for part, block in piece.blocks(max(512, BLOCK_CELLS // (2 * len(left) + 256))):
         products = block[left]
@@ -65,7 +65,7 @@ def by_membership(piece: Piece, left: Array, right: Array, labels: Array, wanted
         n = block.shape[1]
         for repeats in slices(len(labels), max(1, BLOCK_CELLS // (n * len(wanted)))):
             member = (labels[repeats, None, part] == wanted).view(np.uint8).astype(float)
-            sums[repeats] += (member.reshape(-1, n) @ products.T).reshape(-1, len(wanted), len(left))
+            sums[:, repeats] += (products @ member.reshape(-1, n).T).reshape(len(left), -1, len(wanted))
     return total, sums
 
 
@@ -98,7 +98,7 @@ def by_gathering(piece: Piece, left: Array, right: Array, labels: Array, wanted:
             sums[repeat] = by_digit[:v].sum(axis=1)
             by_group = by_digit.sum(axis=0)
     total = (rows.T @ rows).take(cells) if has_others else sums[0].sum(axis=0)
-    return total, sums
+    return total, sums.transpose(2, 0, 1)
 
 
 def _of_groups(rows: Array, cells: Array, order: Array, sizes: Array) -> Array:

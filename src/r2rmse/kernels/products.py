@@ -59,23 +59,23 @@ class Products:
         numbers, left, right = positions[1:] - 1, positions.searchsorted(left), positions.searchsorted(right)
         wanted = folds if resamples.trains_on is None else np.arange(1, resamples.folds + 1)
         total, blocks = self._of_blocks(numbers, left, right, resamples.labels, wanted)
-        require_rows(blocks[:, :, 0], wanted)
+        require_rows(blocks[0], wanted)
         lengths = self._lengths(total[left == right], numbers)
         for place in np.flatnonzero(np.isnan(lengths)):
             if np.ptp(self.values[numbers[place - 1]]) == 0:
                 lengths[place] = np.inf
         scale = 1 / (lengths[left] * lengths[right])
-        blocks *= scale
+        blocks *= scale[:, None, None]
         held = left_out = blocks
         if resamples.trains_on is not None:
-            held, left_out = blocks[:, folds - 1], resamples.left_out(blocks.mT).mT[:, folds - 1]
-        train = total * scale - left_out
-        return train.reshape(-1, len(left)).T, held.reshape(-1, len(left)).T
+            held, left_out = blocks[..., folds - 1], resamples.left_out(blocks)[..., folds - 1]
+        train = (total * scale)[:, None, None] - left_out
+        return train.reshape(len(left), -1), held.reshape(len(left), -1)
 
     def _of_blocks(
         self, numbers: Array, left: Array, right: Array, labels: Array, wanted: Array
     ) -> tuple[Array, Array]:
-        """The sums over all rows, and over the ``wanted`` blocks as (repeats, wanted, pairs)."""
+        """The sums over all rows, and over the ``wanted`` blocks as (pairs, repeats, wanted)."""
 
         @np.errstate(all="ignore")
         def of_piece(rows: slice) -> tuple[Array, Array]:
