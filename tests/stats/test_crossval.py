@@ -7,9 +7,11 @@ from threadpoolctl import threadpool_limits
 
 from r2rmse import InputError, cross_validate, fit, repeated_folds
 from r2rmse.kernels import exact, fast, fold_sums, leave_one_out, products
-from r2rmse.stats import metrics
+from r2rmse.stats import frames, metrics
 from r2rmse.stats.crossval import pooled
 from r2rmse.stats.folds import initial_split, random_formulas, stream
+from r2rmse.stats.splits.rows import Rows
+from r2rmse.stats.splits.time import Time
 
 SCORES = ["r2", "adj_r2", "rmse", "train_rmse", "holdout_r2"]
 FORMULAS = [["a"], ["c", "a", "d"], list("abcde"), []]
@@ -118,12 +120,18 @@ def test_epoch_stamps_fit_as_well_as_small_numbers():
     assert fit(beside, "y", ["s", "u"]).slopes["u"] == pytest.approx(3)
 
 
-@pytest.mark.parametrize(("pairing", "cells"), [("all", 600), ("all", 2**20), ("by_fold", 2**20)])
+@pytest.mark.parametrize(("pairing", "cells"), [("all", 600), ("all", 2**20), ("by_fold", 600), ("by_fold", 2**20)])
 def test_threads_chunks_and_method_change_only_rounding(design, monkeypatch, pairing, cells):
     formulas, folds = (random_formulas(list(design)[:-1], 4, 8, stream(2, "test")), repeated_folds(len(design), 4, 5))
     usual = cross_validate(design, "lbxgh", formulas, folds, pairing)
-    for module, name in [(fast, "BATCH_CELLS"), (fast, "PRODUCT_CELLS"), (fold_sums, "BLOCK_CELLS")]:
+    for module, name in [
+        (fast, "BATCH_CELLS"),
+        (fast, "PRODUCT_CELLS"),
+        (fold_sums, "BLOCK_CELLS"),
+        (frames, "FEW_CELLS"),
+    ]:
         monkeypatch.setattr(module, name, cells)
+    monkeypatch.setattr(fast, "PAIRED_CELLS", cells)
     monkeypatch.setattr(products, "PIECE_ROWS", cells)
     monkeypatch.setattr(fold_sums, "GROUP_ROWS", 30)
     for method in (fold_sums.by_gathering, fold_sums.by_membership):
@@ -132,6 +140,17 @@ def test_threads_chunks_and_method_change_only_rounding(design, monkeypatch, pai
             pd.testing.assert_frame_equal(
                 cross_validate(design, "lbxgh", formulas, folds, pairing), usual, rtol=0, atol=1e-12
             )
+
+
+@pytest.mark.parametrize("kind", HARD)
+@pytest.mark.parametrize(
+    "formulas", [FORMULAS, FORMULAS[::-1], [[], []], [["e", "z", "e"], ["z"], ["b"]]], ids=["up", "down", "mean", "odd"]
+)
+@pytest.mark.parametrize("scheme", [Rows(36), Time.of(np.arange(36))], ids=["rows", "time"])
+def test_a_formula_on_its_own_fold_scores_as_it_does_among_all(kind, formulas, scheme):
+    table, splits = hard_table(kind, 1).assign(z=2.5), scheme.resamples(4, 3, stream(1, "test"))
+    among_all = cross_validate(table, "y", formulas, splits).query("model_id == fold").reset_index(drop=True)
+    pd.testing.assert_frame_equal(cross_validate(table, "y", formulas, splits, "by_fold"), among_all, rtol=1e-8)
 
 
 def rare_levels(seed, n=240):
@@ -185,7 +204,9 @@ def test_fold_sums_are_those_of_each_folds_rows(method, wanted):
     np.testing.assert_allclose(total, (rows.T @ rows)[left, right], rtol=1e-12)
 
 
-def test_the_callers_table_is_left_as_it_was():
+@pytest.mark.parametrize("cells", [0, frames.FEW_CELLS], ids=["shared", "copied"])
+def test_the_callers_table_is_left_as_it_was(monkeypatch, cells):
+    monkeypatch.setattr(frames, "FEW_CELLS", cells)
     table = hard_table("plain", 1).mul(1e200)
     before = table.copy()
     assert cross_validate(table, "y", [["a"]], repeated_folds(36, 4, 1)).rmse.min() > 1e190

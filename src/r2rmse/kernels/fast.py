@@ -23,6 +23,8 @@ from r2rmse.kernels.trust import keeps_digits
 
 BATCH_CELLS = 2**18
 PRODUCT_CELLS = 2**24
+#: Up to this size, formulas on their own folds are quicker padded to one width than taken in turn.
+PAIRED_CELLS = 2**19
 #: From this many terms, a fit is enough work to be solved on its own.
 WIDE = 100
 
@@ -83,7 +85,7 @@ def _fit_narrow(pairs: _Pairs, train: Array, held: Array, sse: Array) -> None:
 def _score(products: Products, pairs: _Pairs, resamples: Resamples, folds: Array, may_drop: bool) -> Sums:
     """Every formula on as many splits as fit in memory."""
     train, held = products.of_splits(pairs.left, pairs.right, resamples, folds)
-    splits, terms, sst = held.shape[1], pairs.terms, products.sst
+    splits, terms = held.shape[1], pairs.terms
     squares, sums = pairs.number[terms, terms], pairs.number[0, terms]
     rank = np.repeat(pairs.widths[:, None] + 1, splits, axis=1)
     missing = products.absent(terms, train[squares], train[sums], train[0])
@@ -100,6 +102,29 @@ def _score(products: Products, pairs: _Pairs, resamples: Resamples, folds: Array
             *found, dropped = solve_wide(train[:, split].take(cells), held[:, split].take(cells), aliased)
             sse[:, number, split] = found
             rank[number, split] -= dropped
+    return _as_sums(products, pairs, train, held, sse, rank)
+
+
+@np.errstate(all="ignore")
+def _score_paired(products: Products, formulas: Array, resamples: Resamples) -> Sums:
+    """Formula k on fold k, all solved as one formula whose columns differ from split to split."""
+    width = formulas.shape[1]
+    pairs = _Pairs(np.arange(width)[None], width + 1)
+    train, held = products.of_own_folds(formulas, pairs.left, pairs.right, resamples)
+    squares, sums = pairs.number[pairs.terms, pairs.terms], pairs.number[0, pairs.terms]
+    missing = products.absent(formulas.T + 1, train[squares], train[sums], train[0])
+    train[squares] += np.where(missing, DROPPED, 0)
+    rank = 1 + (formulas != PAD).sum(axis=1)[:, None] - missing.sum(axis=0)
+    train, held = train.reshape(len(train), -1), held.reshape(len(held), -1)
+    sse = np.empty((2, 1, rank.size))
+    for some in slices(rank.size, 1000):  # a few at a time, to stay in cache
+        sse[:, 0, some] = solve_narrow(train[pairs.number, some], held[pairs.number, some])
+    return _as_sums(products, pairs, train, held, sse, rank.reshape(1, -1))
+
+
+def _as_sums(products: Products, pairs: _Pairs, train: Array, held: Array, sse: Array, rank: Array) -> Sums:
+    """Add each split's rows and total sums of squares, and go back to the target's units."""
+    sst = products.sst
     n_train, n_holdout = (np.rint(each[0] * products.n).astype(int) for each in (train, held))
     sst_train, sst_holdout = (each[-1] - each[pairs.number[0, -1]] ** 2 / each[0] for each in (train, held))
     sst_train[~keeps_digits(sst_train)] = np.nan
@@ -160,13 +185,32 @@ def _redo_from_rows(sums: Sums, values: Array, formulas: Array, resamples: Resam
             sums.rank[numbers, split] = solved.rank
 
 
-def split_sums(products: Products, formulas: Array, resamples: Resamples, fold: int | None = None) -> Sums:
-    """Fit every padded formula on every split, or on one ``fold`` of every repeat."""
-    folds = np.arange(1, resamples.folds + 1) if fold is None else np.array([fold])
-    sums = _from_products(products, formulas, resamples, folds)
+def _settle(sums: Sums, products: Products, formulas: Array, resamples: Resamples, folds: Array) -> None:
+    """Redo whatever cross-products could not vouch for."""
     if np.isnan(sums.sse_train.sum() + sums.sst_holdout.sum()):
         used, formulas = used_columns(formulas)
         values = np.array([products.values[column] for column in used])
         _redo_in_own_basis(sums, values, formulas, resamples, folds)
         _redo_from_rows(sums, values, formulas, resamples, folds)
+
+
+def split_sums(products: Products, formulas: Array, resamples: Resamples) -> Sums:
+    """Fit every padded formula on every split."""
+    folds = np.arange(1, resamples.folds + 1)
+    sums = _from_products(products, formulas, resamples, folds)
+    _settle(sums, products, formulas, resamples, folds)
+    return sums
+
+
+def paired_sums(products: Products, formulas: Array, resamples: Resamples) -> Sums:
+    """Fit padded formula k on fold k of every repeat. The fits make one line, repeat by repeat within formulas."""
+    (count, width), repeats = formulas.shape, resamples.repeats
+    own_fold = np.arange(1, count + 1)[:, None]
+    if width < WIDE and (width + 2) ** 2 * count * repeats <= PAIRED_CELLS:
+        sums = _score_paired(products, formulas, resamples)
+    else:
+        sums = joined([_from_products(products, formulas[[k]], resamples, own_fold[k]) for k in range(count)], axis=-1)
+    for k, own in enumerate(slices(count * repeats, repeats)):
+        part = Sums(**{name: field[..., own] for name, field in vars(sums).items()})
+        _settle(part, products, formulas[[k]], resamples, own_fold[k])
     return sums

@@ -56,6 +56,8 @@ def fold_sums(piece: Piece, left: Array, right: Array, labels: Array, wanted: Ar
 
 def by_membership(piece: Piece, left: Array, right: Array, labels: Array, wanted: Array) -> tuple[Array, Array]:
     """Multiply each row's products by 1 in its own fold, and by 0 in the others."""
+    count = len(left)
+    left, right = np.resize(left, _in_fours(count)), np.resize(right, _in_fours(count))
     total, sums = np.zeros(len(left)), np.zeros((len(left), len(labels), len(wanted)))
     wanted = wanted.astype(labels.dtype)[:, None]
     for part, block in piece.blocks(max(512, BLOCK_CELLS // (2 * len(left) + 256))):
@@ -66,7 +68,7 @@ def by_membership(piece: Piece, left: Array, right: Array, labels: Array, wanted
         for repeats in slices(len(labels), max(1, BLOCK_CELLS // (n * len(wanted)))):
             member = (labels[repeats, None, part] == wanted).view(np.uint8).astype(float)
             sums[:, repeats] += (products @ member.reshape(-1, n).T).reshape(len(left), -1, len(wanted))
-    return total, sums
+    return total[:count], sums[:count]
 
 
 def by_gathering(piece: Piece, left: Array, right: Array, labels: Array, wanted: Array) -> tuple[Array, Array]:
@@ -75,7 +77,7 @@ def by_gathering(piece: Piece, left: Array, right: Array, labels: Array, wanted:
     A group's number has one digit for each of those repeats: its fold's place in ``wanted``.
     """
     (m, n), v = piece.shape, len(wanted)
-    rows = np.zeros((n + 1, 4 * math.ceil(m / 4)))  # processors multiply four columns at a time
+    rows = np.zeros((n + 1, _in_fours(m)))
     for part, block in piece.blocks():
         rows[part, :m] = block.T
     cells = left * rows.shape[1] + right
@@ -118,6 +120,11 @@ def _of_groups(rows: Array, cells: Array, order: Array, sizes: Array) -> Array:
         held = rows.take(members, axis=0)
         sums[batch] = (held.mT @ held).reshape(len(batch), -1).take(cells, axis=1)
     return sums
+
+
+def _in_fours(count: int) -> int:
+    """Rounded up. Processors multiply four columns at a time, and an odd few take longer than four."""
+    return 4 * math.ceil(count / 4)
 
 
 def _repeats_together(piece: Piece, labels: Array, wanted: Array) -> int:

@@ -6,7 +6,7 @@ from functools import cached_property
 
 import numpy as np
 
-from r2rmse.kernels.arrays import Array, Columns, is_constant, slices
+from r2rmse.kernels.arrays import PAD, Array, Columns, is_constant, slices
 from r2rmse.kernels.fold_sums import Piece, fold_sums
 from r2rmse.kernels.resamples import Resamples, require_rows
 
@@ -57,20 +57,60 @@ class Products:
         """
         positions = left[left == right]
         numbers, left, right = positions[1:] - 1, positions.searchsorted(left), positions.searchsorted(right)
+        total, left_out, held = self._unscaled(numbers, left, right, resamples, folds)
+        scale = self._scale(total, numbers, left, right)[:, None]
+        train = total[:, None] - left_out
+        train *= scale
+        held *= scale
+        return train, held
+
+    @np.errstate(all="ignore")
+    def of_own_folds(self, formulas: Array, left: Array, right: Array, resamples: Resamples) -> tuple[Array, Array]:
+        """The same for padded formula k on fold k, as (pairs, formulas, repeats).
+
+        Here the pairs count within a formula: the intercept, its terms, the target. Padding becomes a column that
+        is never held out and is orthogonal to all others, so that it changes no fit.
+        """
+        numbers = np.vstack([formulas.T, np.full(len(formulas), -1)])
+        is_real = np.ones((len(numbers) + 1, len(formulas)), bool)
+        is_real[1:-1] = formulas.T != PAD
+        places, is_needed = np.cumsum(is_real, axis=0) - 1, is_real[left] & is_real[right]
+        found = [
+            self._unscaled(
+                numbers[real[1:], k], places[left[own], k], places[right[own], k], resamples, np.array([k + 1])
+            )
+            for k, (real, own) in enumerate(zip(is_real.T, is_needed.T))
+        ]
+        total = np.zeros(is_needed.shape)
+        train, held = np.zeros((2, *total.shape, resamples.repeats))
+        for k, own in enumerate(is_needed.T):
+            total[own, k], train[own, k], held[own, k] = found[k]
+        total[left == right] = np.where(is_real, total[left == right], total[-1])
+        scale = self._scale(total, numbers, left, right)[..., None]
+        np.subtract(total[..., None], train, out=train)
+        train *= scale
+        held *= scale
+        return train, held
+
+    def _scale(self, total: Array, numbers: Array, left: Array, right: Array) -> Array:
+        """What turns each pair's sums into those of unit columns. It is zero for an exactly constant column."""
+        lengths = self._lengths(total[left == right], numbers)
+        for place in map(tuple, np.argwhere(np.isnan(lengths[1:]))):
+            if np.ptp(self.values[numbers[place]]) == 0:
+                lengths[1:][place] = np.inf
+        return 1 / (lengths[left] * lengths[right])
+
+    def _unscaled(
+        self, numbers: Array, left: Array, right: Array, resamples: Resamples, folds: Array
+    ) -> tuple[Array, Array, Array]:
+        """The sums over all rows; and by split, over those that it does not train on and those that it holds out."""
         wanted = folds if resamples.trains_on is None else np.arange(1, resamples.folds + 1)
         total, blocks = self._of_blocks(numbers, left, right, resamples.labels, wanted)
         require_rows(blocks[0], wanted)
-        lengths = self._lengths(total[left == right], numbers)
-        for place in np.flatnonzero(np.isnan(lengths)):
-            if np.ptp(self.values[numbers[place - 1]]) == 0:
-                lengths[place] = np.inf
-        scale = 1 / (lengths[left] * lengths[right])
-        blocks *= scale[:, None, None]
         held = left_out = blocks
         if resamples.trains_on is not None:
             held, left_out = blocks[..., folds - 1], resamples.left_out(blocks)[..., folds - 1]
-        train = (total * scale)[:, None, None] - left_out
-        return train.reshape(len(left), -1), held.reshape(len(left), -1)
+        return total, left_out.reshape(len(left), -1), held.reshape(len(left), -1)
 
     def _of_blocks(
         self, numbers: Array, left: Array, right: Array, labels: Array, wanted: Array
@@ -91,14 +131,14 @@ class Products:
         return total, blocks
 
     def absent(self, positions: Array, squares: Array, sums: Array, intercept: Array) -> Array:
-        """Where a column is constant in a training fold, as a rare level's dummy can be: (columns, splits).
+        """Where a column is constant in a training fold, as a rare level's dummy can be.
 
-        The other arguments are the training sums of z², of z × intercept and of intercept².
+        The other arguments are the training sums of z², of z × intercept and of intercept², with splits last.
         Cross-products cannot tell a constant from a column dwarfed by a held-out outlier, so only
         columns with two values are judged here. Others are left to the QR path.
         """
         flat = squares - sums**2 / intercept < 1e-10
-        for row in np.flatnonzero(flat.any(axis=1)):
-            x = self.values[positions[row] - 1]
-            flat[row] &= ((x == x.min()) | (x == x.max())).all()
+        for place in map(tuple, np.argwhere(flat.any(axis=-1))):
+            x = self.values[positions[place] - 1]
+            flat[place] &= ((x == x.min()) | (x == x.max())).all()
         return flat

@@ -9,8 +9,8 @@ from numpy.typing import ArrayLike
 
 from r2rmse import limits
 from r2rmse.errors import InputError, require_known
-from r2rmse.kernels.arrays import joined, rescale_target, safe_unit
-from r2rmse.kernels.fast import split_sums
+from r2rmse.kernels.arrays import rescale_target, safe_unit
+from r2rmse.kernels.fast import paired_sums, split_sums
 from r2rmse.kernels.products import PIECE_ROWS, Products
 from r2rmse.kernels.resamples import Resamples
 from r2rmse.stats.folds import as_resamples
@@ -68,8 +68,7 @@ def cross_validate(
         fold = np.tile(labels, count * repeats)
     else:
         require_pairable(count, resamples.folds)
-        products = Products(values, each)
-        sums = joined([split_sums(products, numbered[[k]], resamples, fold=k + 1) for k in range(count)], axis=-1)
+        sums = paired_sums(Products(values, each), numbered, resamples)
         fold = np.repeat(labels[:count], repeats)
     r2 = 1 - ratio(sums.sse_train, sums.sst_train)
     per_repeat = len(fold) // (count * repeats)

@@ -8,21 +8,29 @@ import pandas as pd
 from r2rmse.errors import InputError, require_known
 from r2rmse.kernels.arrays import Array, padded
 
+#: Up to so many cells, one copy of all the columns is quicker than asking pandas for each.
+FEW_CELLS = 2**18
+
 
 def columns(design: pd.DataFrame, names: Sequence[str]) -> Iterator[Array]:
-    """The named columns as finite floats. One that is so already is not copied, and cannot be written to."""
-    known = design.columns.tolist()
-    require_known("design column", names, dict.fromkeys(known))
-    if len(set(known)) < len(known):
+    """The named columns as finite floats, for reading only: those of a long design may share its memory."""
+    positions = {name: i for i, name in enumerate(design.columns.tolist())}
+    require_known("design column", names, positions)
+    if len(positions) < design.shape[1]:
         raise InputError("The design has two columns of one name. Rename one.")
+    wanted, dtypes = [positions[name] for name in names], design.dtypes.tolist()
     for name in names:
-        column = design[name]
-        if column.dtype.kind not in "fiub":
+        if dtypes[positions[name]].kind not in "fiub":
             raise InputError(f"Column {name!r} is not numeric. Pass the table through r2rmse.encode first.")
-        values = np.ascontiguousarray(column.to_numpy(float))
+    found: Iterable[Array]
+    if len(design) * len(names) <= FEW_CELLS:
+        found = design.take(wanted, axis=1).to_numpy(float).T
+    else:
+        found = (design[name].to_numpy(float) for name in names)
+    for name, values in zip(names, found):
         if not np.isfinite(values).all():
             raise InputError(f"Column {name!r} has missing or infinite values. Drop those rows first.")
-        yield values
+        yield np.ascontiguousarray(values)
 
 
 def matrix(design: pd.DataFrame, names: Sequence[str]) -> Array:
