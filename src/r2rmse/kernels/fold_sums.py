@@ -49,7 +49,8 @@ def fold_sums(piece: Piece, left: Array, right: Array, labels: Array, wanted: Ar
     (m, n), v = piece.shape, len(wanted)
     # Measured nanoseconds for each row and repeat.
     of_membership = v * (0.7 + 0.04 * len(left)) + 2 * len(left) / len(labels)
-    of_gathering = (12 + m + 0.03 * m * m + (100_000 + 300 * v) / n) / _repeats_together(piece, labels, wanted)
+    of_grouping = 25 + 1.5 * m + 0.05 * m * m + (100_000 + 300 * v) / n
+    of_gathering = 1.5 + of_grouping / _repeats_together(piece, labels, wanted)
     method = by_membership if of_membership < of_gathering else by_gathering
     return method(piece, left, right, labels, wanted)
 
