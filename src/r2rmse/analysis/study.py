@@ -185,14 +185,18 @@ class Study:
         dealt.labels.flags.writeable = False
         return dealt
 
+    def _deal_all(self) -> Resamples:
+        """On a long table the folds are as large as the design, so any others make way for them."""
+        if not self._dealt_already(self.parameters.repeats):
+            self.shelf.clear("folds")
+        return self.deal(self.parameters.repeats)
+
     @property
     def resamples(self) -> Resamples:
-        """The folds of every repeat. On a long table they are as large as the design, so one deal is kept at most."""
-        repeats = self.parameters.repeats
-        if dealt := self._dealt_already(repeats):
-            return dealt
-        self.shelf.clear("folds")
-        return self.shelf.get("folds", self._dealing, lambda: self.deal(repeats))
+        """The folds of every repeat."""
+        dealt = self._deal_all()
+        self.shelf.get("folds", self._dealing, lambda: dealt)  # to keep them
+        return dealt
 
     @property
     def shown_split(self) -> tuple[int, int]:
@@ -255,6 +259,6 @@ class Study:
 
         def score() -> pd.DataFrame:
             train = self.part(self.in_train, chain(*self.formulas))
-            return cross_validate(train, self.target, self.formulas, self.resamples, pairing="by_fold")
+            return cross_validate(train, self.target, self.formulas, self._deal_all(), pairing="by_fold")
 
         return self.shelf.table("scores", (self._dealing, self.parameters.repeats, self.standardize), score)
