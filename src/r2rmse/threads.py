@@ -4,6 +4,7 @@ Several gain nothing there. On a busy machine they wait for each other, and take
 """
 
 import os
+import sys
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
@@ -15,14 +16,15 @@ MOST_THREADS = 4
 
 
 @cache
-def _controller() -> ThreadpoolController:
+def _controller(has_scipy: bool) -> ThreadpoolController:
+    """A controller knows only the libraries that are loaded when it is made, and SciPy brings a BLAS of its own."""
     return ThreadpoolController()
 
 
 @contextmanager
 def one_thread() -> Iterator[None]:
     """Also a decorator."""
-    with _controller().limit(limits=1, user_api="blas"):
+    with _controller("scipy.linalg" in sys.modules).limit(limits=1, user_api="blas"):
         yield
 
 

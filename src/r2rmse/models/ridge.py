@@ -1,6 +1,7 @@
 """Ridge regression: least squares with a charge on the squared slopes of the standardised features."""
 
 import numpy as np
+from scipy.linalg import lapack
 
 from r2rmse.kernels.arrays import Array
 from r2rmse.models.moments import Moments
@@ -20,8 +21,6 @@ def _by_tridiagonal(among: Array, with_targets: Array, penalties: Array) -> Arra
     Reflections Q give among = Q T Qᵀ, where T has three diagonals. So the slopes are Q (T + penalty)⁻¹ Qᵀ with_target,
     and each penalty costs one pass along those diagonals.
     """
-    from scipy.linalg import lapack
-
     columns = len(among)
     packed, diagonal, beside, scales, _ = lapack.dsytrd(among.T, lower=True, lwork=BLOCK * columns)
     reflections = np.asfortranarray(packed[1:, :-1])
@@ -54,8 +53,6 @@ def ridge_slopes(among: Array, with_targets: Array, penalties: Array) -> Array:
 
 def slopes_and_freedom(among: Array, with_target: Array, penalties: Array) -> tuple[Array, Array]:
     """One fit with a penalty for each column: its slopes, and the degrees of freedom that each of them takes."""
-    from scipy.linalg import lapack
-
     system = among + np.diag(penalties)
     try:
         root, _ = lapack.dtrtri(np.linalg.cholesky(system).T, overwrite_c=True)  # the inverse is root @ root.T
