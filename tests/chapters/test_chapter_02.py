@@ -32,10 +32,10 @@ def test_the_checks(seed):
 
     everyone, sampled = names.raw.dropna().lbxgh, names.sample.lbxgh
     rmse = root_mean_squared_error(sampled, [everyone.mean()] * 12)
-    standardised = root_mean_squared_error(names.design.lbxgh.iloc[names.chosen], [0] * 12)
+    standardised = root_mean_squared_error(names.by_hand.lbxgh.iloc[names.chosen], [0] * 12)
     chapter.marks("2.2", rmse, standardised, "standard deviations")
 
-    z = names.design.lbxgh.iloc[names.chosen].mean()
+    z = names.by_hand.lbxgh.iloc[names.chosen].mean()
     chapter.marks("2.3", z, sampled.mean() - everyone.mean(), "not scaled")
 
 

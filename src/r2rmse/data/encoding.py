@@ -64,7 +64,7 @@ class Prepared:
     def _scales(self) -> dict[str, tuple[int, float, float]]:
         """For each column but the dummies: a power of two, and the mean and deviation in that unit."""
         dummies = {name for name, each in self.recipe.features.items() if each.is_dummy}
-        scales = {}
+        scales: dict[str, tuple[int, float, float]] = {}
         for name, x in self._lines.items():
             if name in dummies:
                 continue
