@@ -86,7 +86,7 @@ def test_units_change_nothing(family, unit):
 def test_threads_and_batches_change_nothing(family, monkeypatch):
     design, folds = made(), r2rmse.repeated_folds(60, 4, 3)
     alone = r2rmse.penalty_path(design, "y", family, folds)
-    monkeypatch.setattr(penalties, "LARGE", 0)
+    monkeypatch.setattr(penalties, "MANY_CELLS", 0)
     monkeypatch.setattr(penalties, "STACK_CELLS", 3000)
     pd.testing.assert_frame_equal(r2rmse.penalty_path(design, "y", family, folds).scores, alone.scores)
 

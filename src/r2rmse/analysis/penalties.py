@@ -1,6 +1,6 @@
 """Ridge regression or the lasso along a range of penalties, each scored by cross-validation."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import partial
 from itertools import batched
@@ -16,18 +16,15 @@ from r2rmse.kernels.homotopy import lasso_path
 from r2rmse.kernels.resamples import Resamples, require_rows
 from r2rmse.kernels.trust import LEAST_ROUNDING
 from r2rmse.models import lasso, ridge
-from r2rmse.models.moments import BLOCK_CELLS, Moments, Standard, Sums
+from r2rmse.models.moments import MANY_CELLS, STACK_CELLS, Moments, Standard, Sums, training_sets
 from r2rmse.stats.folds import as_resamples
 from r2rmse.stats.frames import matrix
 from r2rmse.threads import one_thread, side_by_side
 
 #: How many penalties a path has, unless they are given.
 DEFAULT_COUNT = 100
-#: From so many cells on, the repeats are worked side by side.
-LARGE = 200_000
-STACK_CELLS = 2**20
 
-type Solver = Callable[[Sequence[Moments]], list[Array]]
+type Solver = Callable[[Sequence[Moments]], Array]
 
 
 @dataclass(frozen=True, repr=False)
@@ -69,37 +66,25 @@ def _default_penalties(whole: Moments, family: str, unit: float) -> Array:
     return keeps_nothing * np.geomspace(1, lasso.SHARES[-1], DEFAULT_COUNT)
 
 
-def _slopes(family: str, penalties: Array, unit: float, training_sets: Sequence[Moments]) -> list[Array]:
-    """Each training set's slopes by (penalty, feature), for a target that is counted in ``unit``."""
+def _slopes(family: str, penalties: Array, unit: float, sets: Sequence[Moments]) -> Array:
+    """By (training set, penalty, feature), for columns of length one. The target is counted in ``unit``."""
     if family == "ridge":
-        paths = [ridge.ridge_slopes(each.among_features, each.with_targets, penalties)[0] for each in training_sets]
-    else:
-        among = np.array([each.among_features for each in training_sets])
-        with_target = np.array([each.with_targets[0] for each in training_sets])
-        target_sd = np.array([each.sd[-1] or 1 for each in training_sets])
-        paths = list(lasso_path(among, with_target, penalties / unit / target_sd[:, None])[0])
-    return [path * (each.sd[-1] * each.n**0.5 / each.length[:-1]) for path, each in zip(paths, training_sets)]
-
-
-def _splits(values: Array, resamples: Resamples) -> Iterator[tuple[Moments, Array]]:
-    """Each split's training set, and the positions of the rows that it holds out."""
-    for repeat, labels in enumerate(resamples.labels, 1):
-        sums = Sums(values[:-1], values[-1:], labels)
-        for fold in range(1, resamples.folds + 1):
-            yield sums.moments(resamples.training_blocks(fold)), np.flatnonzero(resamples.assessment(repeat, fold))
+        return np.concatenate([ridge.ridge_slopes(each.among_features, each.with_targets, penalties) for each in sets])
+    among = np.array([each.among_features for each in sets])
+    with_target = np.concatenate([each.with_targets for each in sets])
+    target_sd = np.array([each.sd[-1] or 1 for each in sets])
+    slopes, _ = lasso_path(among, with_target, penalties / unit / target_sd[:, None])
+    return slopes
 
 
 def _holdout_sse(values: Array, slopes_of: Solver, stacked: int, resamples: Resamples) -> Array:
     """Each penalty's squared errors, summed over the splits. So many training sets are ``stacked`` in each solve."""
-    parts = []
-    for batch in batched(_splits(values, resamples), stacked, strict=False):
-        training_sets = [moments for moments, _ in batch]
-        for (moments, held), slopes in zip(batch, slopes_of(training_sets)):
-            weights = np.column_stack([-slopes, np.ones(len(slopes))])
-            for part in slices(len(held), max(1, BLOCK_CELLS // max(weights.shape))):
-                errors = weights @ (values.take(held[part], axis=1) - moments.mean[:, None])
-                parts.append(np.einsum("pn,pn->p", errors, errors))
-    return np.sum(parts, axis=0)
+    by_split = []
+    for batch in batched(training_sets(values, resamples), stacked, strict=False):
+        paths = slopes_of([moments for moments, *_ in batch])
+        for (moments, repeat, fold), slopes in zip(batch, paths):
+            by_split.append(moments.sse(slopes, values, resamples.assessment(repeat, fold)))
+    return np.sum(by_split, axis=0)
 
 
 def _require_feasible(features: int, resamples: Resamples) -> None:
@@ -155,14 +140,14 @@ def penalty_path(
         whole = Sums(values[:-1], values[-1:], np.zeros(len(design), int)).moments({0})
         tried = _default_penalties(whole, family, unit) if penalties is None else _checked(penalties, family)
         slopes_of = partial(_slopes, family, tried, unit)
-        (placed_slopes,) = slopes_of([whole])
+        (standardised,) = slopes_of([whole])
 
         stacked = max(1, STACK_CELLS // (len(features) * (len(features) + len(tried))))
-        is_large = values.size >= LARGE
+        is_large = values.size >= MANY_CELLS
         shares = [resamples.of_repeats(one) for one in slices(resamples.repeats, 1)] if is_large else [resamples]
         sse = sum(side_by_side(partial(_holdout_sse, values, slopes_of, stacked), shares, is_large))
 
-    slopes = placed_slopes * (unit / standard.unit[:-1])
+    slopes = whole.in_units(standardised) * (unit / standard.unit[:-1])
     means = standard.centre + standard.unit * whole.mean
     cv_rmse = np.sqrt(sse / resamples.held_rows.sum()) * unit
     index = pd.Index(tried, name="penalty")

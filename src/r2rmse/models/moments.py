@@ -3,13 +3,14 @@
 The rows are cut into cells, and each cell is summed once. Any training set is then a sum of cells.
 """
 
-from collections.abc import Collection
+from collections.abc import Collection, Iterator
 from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
 
 from r2rmse.kernels.arrays import Array, is_constant, slices
+from r2rmse.kernels.resamples import Resamples
 from r2rmse.kernels.terms import ROUNDING
 from r2rmse.kernels.trust import LEAST_ROUNDING
 from r2rmse.models.basis import Basis
@@ -92,6 +93,22 @@ class Moments:
         gram[-1] = gram[:, -1] = self.correlation[columns[-1], columns]
         return gram
 
+    def in_units(self, slopes: Array) -> Array:
+        """Slopes for features and one target of length one, as slopes for the columns themselves."""
+        target_length = self.sd[-1] * self.n**0.5
+        return slopes * (target_length / self.length[:-1])
+
+    def sse(self, slopes: Array, values: Array, held: Array) -> Array:
+        """The squared errors of the models with such slopes, summed over the rows ``held`` of ``values``."""
+        weights = np.column_stack([-self.in_units(slopes), np.ones(len(slopes))])
+        sse, rows = np.zeros(len(slopes)), np.flatnonzero(held)
+        for part in slices(len(rows), max(1, BLOCK_CELLS // max(weights.shape))):
+            centred = values.take(rows[part], axis=1)
+            centred -= self.mean[:, None]
+            errors = weights @ centred
+            sse += np.vecdot(errors, errors)
+        return sse
+
 
 class Sums:
     """The sums of each cell, for features ``x`` and ``targets`` that have a line each."""
@@ -138,3 +155,11 @@ class Sums:
         centred /= np.outer(length, length)
         low, high = self.low[is_in].min(axis=0), self.high[is_in].max(axis=0)
         return Moments(n, mean, length, centred, low, high, self.features, basis)
+
+
+def training_sets(values: Array, resamples: Resamples) -> Iterator[tuple[Moments, int, int]]:
+    """Each split's training set, with its repeat and fold. The last line of ``values`` is the target."""
+    for repeat, labels in enumerate(resamples.labels, 1):
+        sums = Sums(values[:-1], values[-1:], labels)
+        for fold in range(1, resamples.folds + 1):
+            yield sums.moments(resamples.training_blocks(fold)), repeat, fold

@@ -18,27 +18,11 @@ from r2rmse.kernels.resamples import Resamples
 from r2rmse.models.designs import Design
 from r2rmse.models.family import refit_in_each_split, sse_of_refit
 from r2rmse.models.given import Fitted, Given
-from r2rmse.models.moments import STACK_CELLS, WIDE, Moments, Standard, Sums
+from r2rmse.models.moments import STACK_CELLS, WIDE, Standard, training_sets
 from r2rmse.threads import side_by_side
 
 #: The sums of all the folds of a repeat are held at once, if they have no more entries than this.
 MOST_CELLS = 2**25
-
-
-def _training_sets(values: Array, resamples: Resamples) -> Iterator[tuple[Moments, int, int]]:
-    """Each split's training set, with its repeat and fold."""
-    for repeat, labels in enumerate(resamples.labels, 1):
-        sums = Sums(values[:-1], values[-1:], labels)
-        for fold in range(1, resamples.folds + 1):
-            yield sums.moments(resamples.training_blocks(fold)), repeat, fold
-
-
-def _sse(slopes: Array, moments: Moments, rows: Array) -> Array:
-    """Of each model of a training set on other ``rows``, which are overwritten."""
-    weights = np.column_stack([-slopes, np.ones(len(slopes))]) * (moments.length[-1] / moments.length)
-    rows -= moments.mean[:, None]
-    errors = weights @ rows
-    return np.vecdot(errors, errors)
 
 
 def sse_of_steps(
@@ -60,13 +44,13 @@ def sse_of_steps(
     stacked = math.ceil(STACK_CELLS / len(values) ** 2)
 
     def of_repeats(some: Resamples) -> Iterator[Array]:
-        for batch in batched(_training_sets(values, some), stacked, strict=False):
+        for batch in batched(training_sets(values, some), stacked, strict=False):
             sets = [moments for moments, *_ in batch]
             selected = select(np.array([each.correlation for each in sets]), np.array([each.n for each in sets]))
             for (moments, repeat, fold), found in zip(batch, selected):
                 held = some.assessment(repeat, fold)
                 if found.order and found.is_trusted:
-                    sse = _sse(found.slopes[1:], moments, values.compress(held, axis=1)) * standard.unit[-1] ** 2
+                    sse = moments.sse(found.slopes[1:], values, held) * standard.unit[-1] ** 2
                     yield filled_out(sse, candidates)
                 else:
                     yield sse_of_refit(family, design, some.analysis(repeat, fold), held, candidates)
