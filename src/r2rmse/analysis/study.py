@@ -52,7 +52,7 @@ class Study:
         if not set(changes).isdisjoint(PREPARING):
             return Study(parameters, self.source, self.standardize)
         other = Study(parameters, self.source, self.standardize, self.shelf)
-        the_same = {"_taken_in", "prepared", "design"}
+        the_same = {"_taken_in", "prepared"}
         if set(changes).isdisjoint({"seed", "train_share"}):
             the_same |= {"in_train", "train", "test"}
         vars(other).update({name: vars(self)[name] for name in the_same & vars(self).keys()})
@@ -113,9 +113,9 @@ class Study:
         table = rescaling.rescaled(prepared.table, self.powers)
         return replace(prepared, table=table, design=rescaling.rescaled(prepared.design, self.powers))
 
-    @cached_property
+    @property
     def design(self) -> pd.DataFrame:
-        """The rows in use, as numbers."""
+        """The rows in use, as numbers. A standardised copy is made afresh each time, since it is seldom needed."""
         return self.prepared.standardized() if self.standardize else self.prepared.design
 
     @property

@@ -32,10 +32,11 @@ from r2rmse.publish.parameter_cell import changes, show_parameters, tagged
 APPENDIX = "appendix_replication"
 PLAIN = "appendix_plain"
 _CLEAR = "get_ipython().reset(new_session=False); from r2rmse.publish.in_kernel import tidy_up; tidy_up(); del tidy_up"
-#: The longest come first, so that the kernels end together. Those in one line share a kernel, and so their results.
-#: Those in the first line need most memory, and run before their kernel has kept the folds of every repeat.
+#: The notebooks of one line share a kernel, and so their results. The first two lines need most memory, which a fresh
+#: kernel has. The longest come next, so that the kernels end together.
 _TURNS = (
-    ("12_beyond_least_squares", "09_every_formula", "02_prepare", "04_one_split"),
+    ("12_beyond_least_squares",),
+    ("02_prepare", "04_one_split", "09_every_formula"),
     ("10_tournament",),
     ("03_formulas_and_folds", "05_adjusted_r2_vs_rmse", "07_showdown"),
     ("08_what_the_scatter_hides", "11_is_the_winner_better"),
@@ -45,6 +46,7 @@ _KERNEL_SETTINGS = {
     **dict.fromkeys(["OPENBLAS_NUM_THREADS", "OMP_NUM_THREADS", "MKL_NUM_THREADS"], "1"),
     # glibc then reuses the memory of small arrays, and gives that of a long table's columns back to the system.
     "MALLOC_MMAP_THRESHOLD_": str(2**22),
+    "MALLOC_ARENA_MAX": "1",
     "MALLOC_TRIM_THRESHOLD_": str(2**26),
 }
 
