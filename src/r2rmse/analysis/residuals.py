@@ -16,8 +16,9 @@ from r2rmse.kernels.arrays import Array, safe_unit
 from r2rmse.kernels.trust import TRUST, keeps_digits
 from r2rmse.models import scales
 from r2rmse.models.members import Members
+from r2rmse.models.moments import MANY_CELLS
 from r2rmse.stats.inference import mean_interval
-from r2rmse.threads import one_thread
+from r2rmse.threads import one_thread, side_by_side
 
 #: The chance of a false alarm from each check.
 CHANCE = 0.01
@@ -73,10 +74,13 @@ def _bend(x: Array, errors: Array, clusters: Array | None) -> tuple[float, float
 
 
 def _curved(rows: pd.DataFrame, errors: Array, clusters: Array | None) -> list[str]:
-    shares = {}
-    for name, column in zip(rows.columns, rows.to_numpy(float).T):
+    def bend_of(column: Array) -> tuple[float, float]:
         known = ~np.isnan(column)
-        share, p = _bend(column[known], errors[known], None if clusters is None else clusters[known])
+        return _bend(column[known], errors[known], None if clusters is None else clusters[known])
+
+    shares = {}
+    bends = side_by_side(bend_of, rows.to_numpy(float).T, is_worthwhile=rows.size >= MANY_CELLS)
+    for name, (share, p) in zip(rows.columns, bends, strict=True):
         if p * rows.shape[1] < CHANCE:
             shares[str(name)] = share
     return sorted(shares, key=shares.__getitem__, reverse=True)

@@ -56,8 +56,8 @@ def _words(name: object) -> list[str]:
 def _is_whole(column: pd.Series) -> bool:
     if column.dtype.kind != "f":
         return column.dtype.kind in "iu"
-    glance = column.iloc[:_GLANCE].to_numpy(float, na_value=np.nan)
-    return not (np.nan_to_num(glance, posinf=0, neginf=0) % 1).any()
+    glance = column.to_numpy(float, na_value=np.nan)[:_GLANCE]
+    return not (glance > np.floor(glance)).any()
 
 
 def group_numbers(column: pd.Series) -> Array:

@@ -58,7 +58,8 @@ def fold_sums(piece: Piece, left: Array, right: Array, labels: Array, wanted: Ar
 def by_membership(piece: Piece, left: Array, right: Array, labels: Array, wanted: Array) -> tuple[Array, Array]:
     """Multiply each row's products by 1 in its own fold, and by 0 in the others."""
     count = len(left)
-    left, right = np.resize(left, _in_fours(count)), np.resize(right, _in_fours(count))
+    with_spares = np.arange(_in_fours(count)) % count
+    left, right = left[with_spares], right[with_spares]
     total, sums = np.zeros(len(left)), np.zeros((len(left), len(labels), len(wanted)))
     wanted = wanted.astype(labels.dtype)[:, None]
     for part, block in piece.blocks(max(512, BLOCK_CELLS // (2 * len(left) + 256))):
