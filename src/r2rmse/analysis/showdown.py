@@ -10,12 +10,11 @@ import pandas as pd
 from r2rmse.analysis.study import Study
 from r2rmse.errors import InputError
 from r2rmse.kernels.arrays import Array
+from r2rmse.kernels.trust import TIE
 from r2rmse.models.fitted import fit
 from r2rmse.stats.inference import Interval, clustered_difference
 
 SIDES = ("Adjusted R² pick", "RMSE pick")
-#: Two scores of a standardised target that are closer than this differ only by rounding.
-LEVEL = 1e-9
 
 
 def _best_splits(scores: pd.DataFrame, by: str) -> Array:
@@ -74,9 +73,9 @@ class Showdown:
     def gap(self) -> float:
         """The adjusted R² pick's test RMSE over the RMSE pick's, less one. It is exactly zero if they are level."""
         by_adjusted, by_rmse = self.rmse
-        if abs(by_adjusted - by_rmse) < LEVEL:
+        if abs(by_adjusted - by_rmse) < TIE:
             return 0.0
-        return float((by_adjusted - by_rmse) / max(by_rmse, LEVEL))
+        return float((by_adjusted - by_rmse) / max(by_rmse, TIE))
 
     @property
     def difference(self) -> Interval:

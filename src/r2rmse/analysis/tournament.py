@@ -9,15 +9,13 @@ import pandas as pd
 from r2rmse.analysis.contest import Arena, is_capped, is_kept
 from r2rmse.analysis.draws import batches
 from r2rmse.kernels.arrays import Array
+from r2rmse.kernels.trust import TIE
 from r2rmse.models.stepwise import path_length
 from r2rmse.stats import rules
 from r2rmse.stats.folds import stream
 from r2rmse.stats.frames import matrix
 from r2rmse.stats.splits.rows import Rows
 from r2rmse.stats.splits.scheme import Scheme
-
-#: A difference below this is rounding.
-LEVEL = 1e-9
 
 
 def tidy(weights: Array, **measures: Array) -> pd.DataFrame:
@@ -100,7 +98,7 @@ def with_lags(standing: pd.DataFrame) -> pd.DataFrame:
     """Standings by ``test_rmse``, with ``behind`` and its error as percentages of the best rule's: the ``lag``."""
     best = standing.test_rmse - standing.behind
     # Where the best rule predicts exactly, its error is rounding, and a share of that would mean nothing.
-    best = best.clip(lower=LEVEL * standing.test_rmse.max())
+    best = best.clip(lower=TIE * standing.test_rmse.max())
     return standing.assign(lag=100 * standing.behind / best, lag_se=100 * standing.behind_se / best)
 
 
@@ -111,7 +109,7 @@ def winners(standing: pd.DataFrame, by: list[str]) -> pd.DataFrame:
     """
     labels, is_clear = [], []
     for _, setting in standing.groupby(by):
-        is_level = setting.behind < LEVEL
+        is_level = setting.behind < TIE
         level = setting[is_level]
         full = level[level.rule == rules.LABELS["full"]]
         labels.append(level.index[0] if full.empty else full.index[0])

@@ -10,10 +10,7 @@ import numpy as np
 from r2rmse.kernels.arrays import PAD, Array
 from r2rmse.kernels.samples import TrainingSets
 from r2rmse.kernels.steps import Doubts, Path, is_trusted, project_out, refined_slopes, slopes, what_is_left
-from r2rmse.kernels.trust import TRUST, keeps_digits
-
-#: Choices that differ by less than this share go to the earlier column, on every machine.
-TIE = 1e-9
+from r2rmse.kernels.trust import TIE, TRUST, keeps_digits
 
 
 def _best_column(with_target: Array, squares: Array, usable: Array) -> Array:

@@ -9,8 +9,7 @@ ever needed, so the updates are listed, and applied many at a time.
 import numpy as np
 
 from r2rmse.kernels.arrays import Array
-from r2rmse.kernels.forward import TIE
-from r2rmse.kernels.terms import ROUNDING
+from r2rmse.kernels.trust import ROUNDING, TIE
 
 #: A path that has not ended after so many corners for each feature is being led by rounding.
 MOST_CORNERS = 8

@@ -11,11 +11,7 @@ import numpy as np
 
 from r2rmse.kernels.arrays import PAD, Array, padded, slices
 from r2rmse.kernels.exact import BLOCK, Triangle
-from r2rmse.kernels.forward import TIE
-from r2rmse.kernels.trust import TRUST, keeps_digits
-
-#: What rounding can leave, in cross-products, of a column that earlier ones determine.
-ROUNDING = TRUST * TRUST
+from r2rmse.kernels.trust import ROUNDING, TIE, keeps_digits
 
 type Choice = Literal["term", "column", "next"]
 

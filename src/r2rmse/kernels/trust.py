@@ -6,6 +6,10 @@ from r2rmse.kernels.arrays import Array
 
 #: Cross-products of unit columns carry errors near 1e-15, so this share of one still has ten correct digits.
 TRUST = 1e-5
+#: What rounding can leave, in cross-products, of a column that earlier ones determine.
+ROUNDING = TRUST * TRUST
+#: Scores that differ by less than this, on a scale of one, are tied on every machine.
+TIE = 1e-9
 EPSILON = float(np.finfo(float).eps)
 #: The share of any column's length that rounding in the arithmetic could account for.
 LEAST_ROUNDING = 64 * EPSILON

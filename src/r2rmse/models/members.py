@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from r2rmse.kernels.arrays import Array, slices
-from r2rmse.kernels.terms import ROUNDING
+from r2rmse.kernels.trust import ROUNDING
 from r2rmse.models import scales
 from r2rmse.models.basis import Basis
 from r2rmse.models.moments import BLOCK_CELLS, Moments, Standard

@@ -11,8 +11,7 @@ import numpy as np
 
 from r2rmse.kernels.arrays import Array, is_constant, slices
 from r2rmse.kernels.resamples import Resamples
-from r2rmse.kernels.terms import ROUNDING
-from r2rmse.kernels.trust import LEAST_ROUNDING
+from r2rmse.kernels.trust import LEAST_ROUNDING, ROUNDING
 from r2rmse.models.basis import Basis
 from r2rmse.threads import side_by_side
 

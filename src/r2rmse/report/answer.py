@@ -5,7 +5,8 @@ from typing import TYPE_CHECKING
 import pandas as pd
 
 from r2rmse.errors import listing
-from r2rmse.report.digits import ROUNDING, part_of
+from r2rmse.kernels.trust import TIE
+from r2rmse.report.digits import part_of
 from r2rmse.report.text import count, decimals, fixed, is_extreme, number, percent
 
 if TYPE_CHECKING:
@@ -27,7 +28,7 @@ def units(result: Result) -> str:
 
 def is_rounding(result: Result, value: float) -> bool:
     """Whether an error is only what the arithmetic leaves of an exact fit."""
-    return value <= ROUNDING * result.recommendation.baseline
+    return value <= TIE * result.recommendation.baseline
 
 
 def written_error(result: Result, value: float) -> str:

@@ -6,16 +6,15 @@ from itertools import pairwise
 
 import numpy as np
 
+from r2rmse.kernels.trust import TIE
 from r2rmse.report.text import decimals, fixed, number, percent
 
-#: Numbers that differ by less than this share differ only by rounding.
-ROUNDING = 1e-9
 MOST_EXTRA_DIGITS = 6
 
 
 def is_tie(a: float, b: float) -> bool:
     """Whether two numbers differ only by rounding."""
-    return math.isclose(a, b, rel_tol=ROUNDING)
+    return math.isclose(a, b, rel_tol=TIE)
 
 
 def places_apart(values: Iterable[float], fewest: int = 3) -> int:
@@ -62,9 +61,9 @@ def part_of(share: float, places: int = 0) -> str:
     ('31%', 'under 1%', 'over 99.9%', '100%')
     """
     least = 0.01 / 10**places
-    if ROUNDING < share < least:
+    if TIE < share < least:
         return f"under {percent(least, places)}"
-    if 1 - least < share < 1 - ROUNDING:
+    if 1 - least < share < 1 - TIE:
         return f"over {percent(1 - least, places)}"
     return percent(share, places)
 

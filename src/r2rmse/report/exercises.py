@@ -12,6 +12,7 @@ from typing import Any
 import numpy as np
 
 from r2rmse.errors import require_known
+from r2rmse.kernels.trust import TIE
 from r2rmse.report.prose import say
 from r2rmse.report.text import number, plain
 
@@ -22,8 +23,6 @@ type Replies = dict[str, str]
 #: Numbers are compared in steps of this ratio. A neighbouring step counts as right, so an answer
 #: within 0.5% always passes and one more than 1% off never does.
 STEP = 1.005
-#: A number this close to a whole one differs from it only by rounding, as the mean of z-scores does from zero.
-ROUNDING = 1e-9
 RIGHT = "Right."
 NOT_YET = "Not right yet."
 
@@ -54,7 +53,7 @@ def _form(answer: Answer, shift: int = 0) -> str:
     """Text that is the same for answers that count as the same."""
     if not isinstance(answer, float):
         return str(answer).strip().casefold()
-    if abs(answer) < ROUNDING:
+    if abs(answer) < TIE:
         return "0"
     step = math.floor(math.log(abs(answer), STEP))
     return f"{answer > 0} {step + shift}"
@@ -94,7 +93,7 @@ def _forms(answer: str | Real) -> list[str]:
     if not math.isfinite(value):
         return ["undefined"]
     forms = [_form(value, shift) for shift in (-1, 0, 1)]
-    if abs(value - round(value)) < ROUNDING:
+    if abs(value - round(value)) < TIE:
         forms.append(_form(round(value)))
     return forms
 

@@ -6,7 +6,7 @@ from typing import Any
 import pandas as pd
 import plotnine as p9
 
-from r2rmse.analysis.showdown import LEVEL
+from r2rmse.kernels.trust import TIE
 from r2rmse.report.chapters.showdown import against_the_mean
 from r2rmse.report.digits import places_apart
 from r2rmse.report.figures import Caption, colours, show
@@ -82,7 +82,7 @@ def verdict(showdown: pd.DataFrame, adj_r2_pick: int, rmse_pick: int, adj_r2_lea
     else:
         sent = f"Formula {rmse_pick} leads both lists, so adjusted R² sends its runner-up, formula {adj_r2_pick}."
     gap = rmse["Adjusted R² pick"] - rmse["RMSE pick"]
-    if abs(gap) < LEVEL:
+    if abs(gap) < TIE:
         ahead = "They score the same on this test set."
     else:
         ahead = f"On this test set the **{'RMSE' if gap > 0 else 'adjusted R²'} pick** is ahead."

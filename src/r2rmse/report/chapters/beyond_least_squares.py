@@ -8,10 +8,11 @@ import pandas as pd
 
 from r2rmse.analysis.census.scores import duel, stored_census
 from r2rmse.analysis.study import Study
+from r2rmse.kernels.trust import TIE
 from r2rmse.report import answer
 from r2rmse.report.asides import aside
 from r2rmse.report.census import duel_in_words
-from r2rmse.report.digits import ROUNDING, part_of
+from r2rmse.report.digits import part_of
 from r2rmse.report.exercises import solved
 from r2rmse.report.figures import Caption
 from r2rmse.report.prose import say, table
@@ -163,7 +164,7 @@ def error_on_test_rows(
 ) -> None:
     """The test error beside the expected one, and how much of the gap may be luck."""
     study, expected, baseline = words.study, result.model.cv_rmse, result.recommendation.baseline
-    if max(error, expected) <= ROUNDING * baseline:
+    if max(error, expected) <= TIE * baseline:
         say("The model predicts the test rows exactly, as `compare` expected.")
         return
     unit_name = "rows" if study.split.is_shuffled else "groups"
@@ -176,7 +177,7 @@ def error_on_test_rows(
     )
     if study.split.kind == "time":
         said += " Later rows may also differ from earlier ones, which no redrawing can show."
-    if result.model.kind != "mean" and expected > ROUNDING * baseline:
+    if result.model.kind != "mean" and expected > TIE * baseline:
         said += (
             f"\n\nThe mean alone shows how hard these rows are. Its test error is {number(error_of_mean, 4)}, which is "
             f"{higher_or_lower(error_of_mean / baseline - 1)} its expected {number(baseline, 4)}. The model's "

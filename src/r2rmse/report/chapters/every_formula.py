@@ -6,6 +6,7 @@ import pandas as pd
 
 from r2rmse.analysis.every_formula import count_formulas
 from r2rmse.analysis.study import Study
+from r2rmse.kernels.trust import TIE
 from r2rmse.report.asides import aside
 from r2rmse.report.chapters.every_formula_figures import curse_caption, gains, show_field, sizes_caption
 from r2rmse.report.digits import apart, is_tie, places_apart
@@ -19,8 +20,6 @@ __all__ = ["curse_caption", "show_field", "sizes_caption"]
 SIZES_LISTED = 6
 #: Gains that differ by fewer percentage points than this are about the same.
 SAME_GAIN = 0.2
-#: Adjusted R²s that differ by less than this are a tie.
-TIE = 1e-9
 
 
 def best_single(words: Words, singles: pd.Series) -> None:

@@ -6,7 +6,8 @@ import plotnine as p9
 
 from r2rmse.analysis.every_formula import count_formulas
 from r2rmse.analysis.winners_curse import Trial
-from r2rmse.report.digits import ROUNDING, apart, is_tie, places_apart
+from r2rmse.kernels.trust import TIE
+from r2rmse.report.digits import apart, is_tie, places_apart
 from r2rmse.report.figures import BLUE, ORANGE, Caption, few, show, ticks
 from r2rmse.report.text import count, fixed, join
 from r2rmse.report.words import Words
@@ -52,7 +53,7 @@ def field_finding(field: pd.Series, by_lot: pd.Series) -> str:
     opening = f"The best labelled formula, number {luckiest}, scores {labelled}"
     if is_tie(score, field.min()):
         return f"{opening}, as does the best in the field."
-    beaten_by = (field < score * (1 - ROUNDING)).sum()
+    beaten_by = (field < score * (1 - TIE)).sum()
     rivals = f"{beaten_by:,}" if beaten_by else "none"
     return f"{opening} and is beaten by {rivals} of the field, whose best scores {lowest}."
 

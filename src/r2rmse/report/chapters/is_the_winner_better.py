@@ -7,8 +7,9 @@ import pandas as pd
 
 from r2rmse.analysis.showdown import Showdown
 from r2rmse.analysis.study import Study
+from r2rmse.kernels.trust import TIE
 from r2rmse.report.asides import aside
-from r2rmse.report.digits import ROUNDING, apart, as_given, interval_to, is_tie, places_apart
+from r2rmse.report.digits import apart, as_given, interval_to, is_tie, places_apart
 from r2rmse.report.exercises import solved
 from r2rmse.report.figures import Caption
 from r2rmse.report.prose import say, table
@@ -102,7 +103,7 @@ def lines_caption(lines: pd.DataFrame, rmse: pd.Series, gaps: pd.Series) -> Capt
     drawn = lines.split.nunique()
     which = f"the {drawn}" if drawn == len(gaps) else f"the first {drawn} of {len(gaps):,}"
     what = f"The two finalists on {which} splits."
-    if gaps.abs().max() <= ROUNDING * rmse.max():
+    if gaps.abs().max() <= TIE * rmse.max():
         return Caption(what, "They score the same on every split.")
     alone, paired = apart(rmse.std(), gaps.std(), 2)
     return Caption(
@@ -189,7 +190,7 @@ def own_wobble(wobble: float, repeats_help: bool, corrected: Interval) -> None:
         say("This run has only one repeat, so there is no other deal to compare it with.")
     elif not repeats_help:
         say("Here the repeats are copies or near copies of the first, so they say little about the luck of the deal.")
-    elif corrected.se == 0 or wobble < ROUNDING * corrected.se:
+    elif corrected.se == 0 or wobble < TIE * corrected.se:
         say("Here every deal gives the same difference.")
     else:
         deal, whole = apart(wobble, corrected.se, 2)

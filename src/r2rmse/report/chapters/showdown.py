@@ -5,8 +5,9 @@ import math
 import pandas as pd
 
 from r2rmse.analysis.plans import replayed_repeats
-from r2rmse.analysis.showdown import LEVEL, SIDES, Showdown
+from r2rmse.analysis.showdown import SIDES, Showdown
 from r2rmse.analysis.study import Study
+from r2rmse.kernels.trust import TIE
 from r2rmse.report.asides import aside
 from r2rmse.report.digits import part_of, places_apart
 from r2rmse.report.exercises import solved
@@ -25,7 +26,7 @@ def top_list(words: Words, leaders: pd.DataFrame, metric: str) -> None:
     terms = [words.describe(words.study.formulas[model_id - 1]) for model_id in leaders.model_id]
     listed = leaders[["model_id", "repeat", metric]].assign(terms=terms)
     table(listed.rename(columns=_HEADINGS), places=places_apart(leaders[metric]))
-    if len(leaders) > 1 and abs(leaders[metric].iloc[0] - leaders[metric].iloc[1]) < LEVEL:
+    if len(leaders) > 1 and abs(leaders[metric].iloc[0] - leaders[metric].iloc[1]) < TIE:
         say("First place is a tie, so the order at the top means nothing.")
 
 
@@ -44,7 +45,7 @@ def finalists(result: Showdown) -> None:
 
 def against_the_mean(rmse: pd.Series) -> str:
     """Which finalists beat the baseline, given each model's test RMSE."""
-    better = [side for side in SIDES if rmse[side] < rmse[BASELINE] - LEVEL]
+    better = [side for side in SIDES if rmse[side] < rmse[BASELINE] - TIE]
     if len(better) == 2:
         return "Both finalists beat the mean-only model."
     if better:
@@ -56,14 +57,14 @@ def _own_places(sd: float, rmse: pd.Series, places: int) -> int:
     """The places that are as fine in the target's own units, and that show a digit of any gap."""
     own_places = max(0, places - math.floor(math.log10(sd)))
     gap = abs(rmse[BY_ADJ_R2] - rmse[BY_RMSE])
-    if gap < LEVEL:
+    if gap < TIE:
         return own_places
     return max(own_places, decimals(gap * sd, 1))
 
 
 def _who_is_ahead(words: Words, own_units: pd.Series, places: int) -> str:
     gap = own_units[BY_ADJ_R2] - own_units[BY_RMSE]
-    if abs(gap) < LEVEL * words.study.sd:
+    if abs(gap) < TIE * words.study.sd:
         return "The two sides score the same."
     winner = "RMSE pick" if gap > 0 else "adjusted R² pick"
     relative = abs(gap) / own_units[list(SIDES)].max()
@@ -159,11 +160,11 @@ def solution_1(before: pd.Series, after: pd.Series) -> None:
 
 def solution_2(study: Study, gap: float, this_gap: float) -> None:
     """The finalists' difference in test RMSE under the next seed, and under this one."""
-    if abs(this_gap) < LEVEL:
+    if abs(this_gap) < TIE:
         said = "Under this chapter's seed the finalists are level."
     else:
         said = f"This chapter's seed gave {number(this_gap, 4)}."
-    if min(abs(gap), abs(this_gap)) >= LEVEL:
+    if min(abs(gap), abs(this_gap)) >= TIE:
         said += " The same side wins." if gap * this_gap > 0 else " The winner has changed."
     if study.split.kind == "time":
         said += " The test set is the latest times under any seed. Vary `train_share` to move it."
@@ -173,7 +174,7 @@ def solution_2(study: Study, gap: float, this_gap: float) -> None:
         "That is the gap under this chapter's own seed. Run the showdown on the varied study.": this_gap,
         "That is in the target's own units. Stay in standard deviations.": gap * study.sd,
     }
-    solved(0.0 if abs(gap) < LEVEL else gap, said, mistakes)
+    solved(0.0 if abs(gap) < TIE else gap, said, mistakes)
 
 
 def solution_3(words: Words, feature: str, alone: float, pick: float) -> None:
@@ -181,7 +182,7 @@ def solution_3(words: Words, feature: str, alone: float, pick: float) -> None:
     gap = alone - pick
     places = places_apart([alone, pick], 4)
     said = f"The feature is “{plain(words.label(feature))}”. Alone it scores {fixed(alone, places)}, "
-    if abs(gap) < LEVEL:
+    if abs(gap) < TIE:
         said += "the same as the RMSE pick."
     else:
         said += f"which is {'better' if gap < 0 else 'worse'} than the RMSE pick's {fixed(pick, places)}."
@@ -194,4 +195,4 @@ def solution_3(words: Words, feature: str, alone: float, pick: float) -> None:
         "That is a difference of mean squared errors. Take each root first.": alone**2 - pick**2,
         "That is in the target's own units. Stay in standard deviations.": gap * words.study.sd,
     }
-    solved(0.0 if abs(gap) < LEVEL else gap, said, mistakes)
+    solved(0.0 if abs(gap) < TIE else gap, said, mistakes)

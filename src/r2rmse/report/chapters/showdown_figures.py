@@ -6,7 +6,8 @@ import numpy as np
 import pandas as pd
 import plotnine as p9
 
-from r2rmse.analysis.showdown import LEVEL, SIDES, Showdown
+from r2rmse.analysis.showdown import SIDES, Showdown
+from r2rmse.kernels.trust import TIE
 from r2rmse.report.digits import part_of, places_apart
 from r2rmse.report.figures import BLUE, GREY, ORANGE, Caption, show, thin, ticks
 from r2rmse.report.text import count, decimals, fixed, number, shorten
@@ -23,7 +24,7 @@ def thinned(errors: pd.DataFrame) -> pd.DataFrame:
 
 
 def _is_exact(words: Words, errors: pd.DataFrame) -> bool:
-    return bool(errors.error[errors.model == BY_RMSE].abs().max() < LEVEL * words.study.sd)
+    return bool(errors.error[errors.model == BY_RMSE].abs().max() < TIE * words.study.sd)
 
 
 def errors_caption(words: Words, errors: pd.DataFrame) -> Caption:
@@ -61,7 +62,7 @@ def groups_caption(words: Words, groups: pd.DataFrame) -> Caption:
     rmse = groups.pivot(index="group", columns="model", values="rmse")
     low, high = rmse[BY_RMSE].min(), rmse[BY_RMSE].max()
     apart = (rmse[BY_ADJ_R2] - rmse[BY_RMSE]).abs().max()
-    level = LEVEL * words.study.sd
+    level = TIE * words.study.sd
     if len(rmse) == 1:
         drawn = "Test RMSE of the two finalists."
         return Caption(
@@ -132,7 +133,7 @@ def seeds_caption(seeds: pd.DataFrame, this_run: float) -> Caption:
         drawn += " Gaps past 100% are drawn at 100%."
     if (seeds.gap == 0).all():
         return Caption(drawn, "Under every seed the two finalists score the same.")
-    if high - low < LEVEL:
+    if high - low < TIE:
         return Caption(drawn, f"Under every seed the gap is the same, {number(high)}%.")
     places = places_apart([low, 0, high], 1)
     top = "over 1,000" if high > 1000 else fixed(high, places)

@@ -4,7 +4,7 @@ import pandas as pd
 
 from r2rmse.analysis import plans
 from r2rmse.analysis.study import Study
-from r2rmse.analysis.tournament import LEVEL
+from r2rmse.kernels.trust import TIE
 from r2rmse.models.stepwise import LONGEST_PATH
 from r2rmse.report.asides import aside
 from r2rmse.report.digits import as_given, places_apart
@@ -91,7 +91,7 @@ def standings(words: Words, real: pd.DataFrame) -> None:
     errors = {"test_rmse": "test RMSE", "behind": "behind the best", "behind_se": "±"}
     headings |= errors
     shown = last.assign(capped=100 * last.capped)[list(headings)].rename(columns=headings)
-    places = decimals(last.test_rmse[last.test_rmse > LEVEL * last.test_rmse.max()].min(), 4)
+    places = decimals(last.test_rmse[last.test_rmse > TIE * last.test_rmse.max()].min(), 4)
     table(shown, {"terms": 1, "at the cap (%)": 1} | dict.fromkeys(errors.values(), places))
     aside(
         study.split,
@@ -106,9 +106,9 @@ def standings(words: Words, real: pd.DataFrame) -> None:
 
 def _outcome(standing: pd.DataFrame, gap: pd.Series, margin: float) -> str:
     """How adjusted R² stands to k-fold. ``standing`` is by rule, and ``gap`` has a ``mean`` and its ``sem``."""
-    if abs(gap["mean"]) <= 2 * gap["sem"] + LEVEL * standing.test_rmse.max():
+    if abs(gap["mean"]) <= 2 * gap["sem"] + TIE * standing.test_rmse.max():
         return "the two cannot be told apart"
-    if standing.test_rmse[K_FOLD] <= LEVEL * standing.test_rmse.max():
+    if standing.test_rmse[K_FOLD] <= TIE * standing.test_rmse.max():
         return "only k-fold predicts exactly"
     share = abs(gap["mean"]) / standing.test_rmse[K_FOLD]
     places = places_apart([100 * share, 100 * margin], max(1, decimals(100 * share, 1)))
@@ -190,7 +190,7 @@ def rule_against_nesting(study: Study, crossed: pd.DataFrame, errors: pd.DataFra
     rows = errors.index.get_level_values("rows").min()
     fewest = errors.loc[rows]
     unit = fewest["Leave-one-out"].mean()
-    if unit <= LEVEL * fewest["Mean only"].mean():
+    if unit <= TIE * fewest["Mean only"].mean():
         on_the_table = "leave-one-out's pick predicts exactly, so there is nothing to gain."
     else:
         on_the_table = rule_or_nesting(100 * fewest / unit, "%")

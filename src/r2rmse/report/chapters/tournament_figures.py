@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 import plotnine as p9
 
-from r2rmse.analysis.tournament import LEVEL
+from r2rmse.kernels.trust import TIE
 from r2rmse.report import explorer
 from r2rmse.report.figures import BLUE, INK, ORANGE, Caption, few, show, ticks
 from r2rmse.report.text import count, fixed, join, number, shorten
@@ -148,10 +148,10 @@ def _who_wins(worlds: pd.DataFrame) -> str:
     """Where strict rules, the full model and adjusted R² come first."""
 
     def first_in(some: pd.DataFrame, rules: list[str]) -> str:
-        won = some[(some.behind < LEVEL) & some.rule.isin(rules)]
+        won = some[(some.behind < TIE) & some.rule.isin(rules)]
         return f"{won.groupby(DIALS).ngroups} of {some.groupby(DIALS).ngroups}"
 
-    firsts = worlds[worlds.behind < LEVEL]
+    firsts = worlds[worlds.behind < TIE]
     alone = firsts.drop_duplicates(DIALS, keep=False)
     sparse, dense = worlds[worlds.true_terms == 3], worlds[worlds.true_terms == 12]
     return (
@@ -199,7 +199,7 @@ def _clearly_better(duels: pd.DataFrame) -> str:
 
 def map_of_duels(duels: pd.DataFrame) -> None:
     """Adjusted R² less k-fold in each world. ``duels`` has the ``mean`` gap and its ``sem``."""
-    is_clear = duels["mean"].abs() > 2 * duels["sem"] + LEVEL
+    is_clear = duels["mean"].abs() > 2 * duels["sem"] + TIE
     for_k_fold, for_adjusted = is_clear & (duels["mean"] > 0), is_clear & (duels["mean"] < 0)
     kinds = np.select([for_k_fold, for_adjusted], ["k-fold better", "Adjusted R² better"], "No clear difference")
     colours = {"k-fold better": "#F6C9A0", "Adjusted R² better": "#B5D8F0", "No clear difference": "#EEEEEE"}
@@ -230,7 +230,7 @@ def explore_the_map(worlds: pd.DataFrame, winners: pd.DataFrame, dials: Mapping[
         grid = maps[true_terms, correlation]
         best = grid.loc[signal, rows]
         places = _places_of_excess(here.excess_se[best])
-        leaders = join(here.index[here.behind < LEVEL])
+        leaders = join(here.index[here.behind < TIE])
         sentence = (
             f"With {rows:,} rows and a true R² of {signal}, the least excess error is "
             f"{fixed(here.excess[best], places)}% ({leaders})."

@@ -6,8 +6,9 @@ from collections.abc import Sequence
 import pandas as pd
 
 from r2rmse.analysis.study import Study
+from r2rmse.kernels.trust import TIE
 from r2rmse.report.asides import aside
-from r2rmse.report.digits import ROUNDING, apart, is_tie, places_apart
+from r2rmse.report.digits import apart, is_tie, places_apart
 from r2rmse.report.exercises import solved
 from r2rmse.report.figures import Caption
 from r2rmse.report.prose import say, table
@@ -121,7 +122,7 @@ def lucky_caption(words: Words, winner: pd.Series, typical: float, baseline: pd.
     else:
         luck = f"{score}, and its pooled error is lower still, at {pooled}."
 
-    harder = int((baseline > there * (1 + ROUNDING)).sum())
+    harder = int((baseline > there * (1 + TIE)).sum())
     others = len(baseline) - 1
     how_many = {0: "none", others: "all"}.get(harder, f"{harder:,}")
     rows = f"The mean-only model found {how_many} of the other {others:,} splits harder than that one"
