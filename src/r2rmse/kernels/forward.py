@@ -13,15 +13,20 @@ from r2rmse.kernels.steps import Doubts, Path, is_trusted, project_out, refined_
 from r2rmse.kernels.trust import TIE, TRUST, keeps_digits
 
 
+def first_of_best(gains: Array, sse: Array) -> Array:
+    """In each line of ``gains``, the earliest that ties with the largest. Each would be taken off that line's SSE."""
+    best = np.maximum(gains[np.arange(len(gains)), gains.argmax(axis=1)], 0)  # quicker than max on a short axis
+    # After a near-perfect term, gains that are nearly equal can still leave very different errors.
+    remaining = np.maximum(sse - best, TRUST * best)
+    good_enough = best - TIE * np.minimum(remaining, best)
+    return (gains >= good_enough[:, None]).argmax(axis=1)
+
+
 def _best_column(with_target: Array, squares: Array, usable: Array) -> Array:
     """The predictor that explains most of what is left of the target, in each set."""
     gains = np.where(usable, with_target**2 / squares, -np.inf)
     gains[:, 0] = gains[:, -1] = -np.inf
-    best = np.maximum(gains[np.arange(len(gains)), gains.argmax(axis=1)], 0)  # quicker than max on a short axis
-    # After a near-perfect term, gains that are nearly equal can still leave very different errors.
-    remaining = np.maximum(squares[:, -1] - best, TRUST * best)
-    good_enough = best - TIE * np.minimum(remaining, best)
-    return (gains[:, 1:-1] >= good_enough[:, None]).argmax(axis=1) + 1
+    return np.maximum(first_of_best(gains, squares[:, -1]), 1)  # with none usable, any but the intercept will do
 
 
 def _owed(pivot: Array, previous: Array, usable: Array, partners: Array | None) -> Array:

@@ -11,6 +11,7 @@ import numpy as np
 
 from r2rmse.kernels.arrays import PAD, Array, padded, slices
 from r2rmse.kernels.exact import BLOCK, Triangle
+from r2rmse.kernels.forward import first_of_best
 from r2rmse.kernels.trust import ROUNDING, TIE, keeps_digits
 
 type Choice = Literal["term", "column", "next"]
@@ -73,10 +74,7 @@ class _Left:
     def best_column(self, usable: Array) -> Array:
         """The one feature that explains most in each set; or PAD if none is usable."""
         gains = np.divide(self.with_target**2, self.squares, out=np.full(usable.shape, -1.0), where=usable)[:, :-1]
-        best = gains.max(axis=1, keepdims=True)
-        remaining = np.maximum(self.squares[:, -1:] - best, 0)
-        is_tied = gains >= best - TIE * np.minimum(remaining, best)
-        return np.where(usable[:, :-1].any(axis=1), is_tied.argmax(axis=1), PAD)
+        return np.where(usable[:, :-1].any(axis=1), first_of_best(gains, self.squares[:, -1]), PAD)
 
 
 def _explained(within: Array, scales: Array, with_target: Array) -> Array:
