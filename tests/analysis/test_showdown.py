@@ -3,14 +3,14 @@ import pandas as pd
 import pytest
 
 from r2rmse.analysis import plans
-from r2rmse.analysis.showdown import finalists, showdown, top_formulas
+from r2rmse.analysis.showdown import finalists, leaders, showdown
 from r2rmse.notebook import open_study
 from r2rmse.report.chapters.showdown import tally, tally_in_words, tally_table
 
 
 def test_top_lists_and_the_tie_rule():
     scores = pd.DataFrame({"model_id": [1, 1, 2, 3], "adj_r2": [0.5, 0.6, 0.4, np.nan], "rmse": [3, 2, 1, 4]})
-    assert top_formulas(scores, "adj_r2").model_id.tolist() == [1, 2]
+    assert leaders(scores, "adj_r2") == [1, 2]
     assert finalists(scores) == (1, 2)
     assert finalists(scores.assign(rmse=[1, 2, 3, 4])) == (2, 1)
     assert finalists(scores[:2]) == (1, 1)

@@ -17,22 +17,12 @@ from r2rmse.stats.inference import Interval, clustered_difference
 SIDES = ("Adjusted R² pick", "RMSE pick")
 
 
-def _best_splits(scores: pd.DataFrame, by: str) -> Array:
-    """The position of each formula's best split, from the best formula down."""
+def leaders(scores: pd.DataFrame, by: str) -> list[int]:
+    """Each model_id once, in the order of their best single splits."""
     loss = scores[by].to_numpy() if by == "rmse" else -scores[by].to_numpy()
     order = np.argsort(loss, kind="stable")
     order = order[~np.isnan(loss[order])]
-    _, first = np.unique(scores.model_id.to_numpy()[order], return_index=True)
-    return order[np.sort(first)]
-
-
-def _leaders(scores: pd.DataFrame, by: str) -> list[int]:
-    return scores.model_id.to_numpy()[_best_splits(scores, by)].tolist()
-
-
-def top_formulas(scores: pd.DataFrame, by: str, top: int = 5) -> pd.DataFrame:
-    """The ``top`` distinct formulas, each represented by its best single split."""
-    return scores.iloc[_best_splits(scores, by)[:top]]
+    return pd.unique(scores.model_id.to_numpy()[order]).tolist()
 
 
 def finalists(scores: pd.DataFrame) -> tuple[int, int]:
@@ -43,8 +33,8 @@ def finalists(scores: pd.DataFrame) -> tuple[int, int]:
     >>> finalists(pd.DataFrame({"model_id": [1, 2], "adj_r2": [0.4, 0.3], "rmse": [1.0, 2.0]}))
     (2, 1)
     """
-    by_rmse = _leaders(scores, "rmse")[0]
-    by_adjusted = _leaders(scores, "adj_r2")
+    by_rmse = leaders(scores, "rmse")[0]
+    by_adjusted = leaders(scores, "adj_r2")
     if not by_adjusted:
         raise InputError("Adjusted R² is undefined for every formula: there are too few rows for their terms.")
     return next((each for each in by_adjusted if each != by_rmse), by_rmse), by_rmse
@@ -92,7 +82,7 @@ def showdown(study: Study) -> Showdown:
         model = fit(study.part(study.in_train, terms), study.target, terms)
         test = study.part(~study.in_train, terms)
         errors[side] = model.predict(test) - test[study.target]
-    leader = _leaders(study.scores, "adj_r2")[0]
+    leader = leaders(study.scores, "adj_r2")[0]
     return Showdown(chosen, chosen[0] != leader, pd.DataFrame(errors), study.test_clusters)
 
 
