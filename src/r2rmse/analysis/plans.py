@@ -113,7 +113,7 @@ def ample_test_rows(study: Study) -> pd.DataFrame:
 
 
 def _sampled_rows(study: Study) -> Array:
-    order = stream(study.parameters.seed, "tournament sample").permutation(len(study.design))
+    order = stream(study.parameters.seed, "tournament sample").permutation(len(study.prepared.design))
     return np.sort(order[:TOURNAMENT_ROWS])
 
 
@@ -138,7 +138,7 @@ def place_in_census(study: Study, sizes: Collection[str] = trials.SIZES) -> pd.D
 
 def tournament(study: Study) -> contest.Tournament:
     """The tournament at the study's own training share, and at each much smaller size."""
-    p, n = study.parameters, len(study.design)
+    p, n = study.parameters, len(study.prepared.design)
     rows = _sampled_rows(study)
     if study.split.is_shuffled:
         largest = min(len(study.train), max(SMALL_SIZES[0], len(study.train) * len(rows) // n))

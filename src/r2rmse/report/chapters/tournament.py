@@ -62,7 +62,7 @@ def _how_it_was_played(study: Study, real: pd.DataFrame) -> str:
     ]
     if trials < p.trials:
         said.append(f"The table is so wide that the trials were cut from {p.trials:,}, to keep the page quick.")
-    if len(study.design) > plans.TOURNAMENT_ROWS:
+    if len(study.prepared.design) > plans.TOURNAMENT_ROWS:
         said.append(f"The table was first sampled down to {plans.TOURNAMENT_ROWS:,} rows.")
     if study.recipe.flags:
         said.append("A number with gaps enters with its flag, and the two count as two terms.")
