@@ -188,10 +188,10 @@ def own_wobble(wobble: float, repeats_help: bool, corrected: Interval) -> None:
     """How much the deal matters on the study's own table."""
     if math.isnan(wobble):
         say("This run has only one repeat, so there is no other deal to compare it with.")
-    elif not repeats_help:
-        say("Here the repeats are copies or near copies of the first, so they say little about the luck of the deal.")
     elif corrected.se == 0 or wobble < TIE * corrected.se:
         say("Here every deal gives the same difference.")
+    elif not repeats_help:
+        say("Here the repeats are copies or near copies of the first, so they say little about the luck of the deal.")
     else:
         deal, whole = apart(wobble, corrected.se, 2)
         say(f"""From deal to deal, the difference has a standard deviation of {deal}. The corrected interval,
