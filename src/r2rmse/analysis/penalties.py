@@ -1,5 +1,6 @@
 """Ridge regression or the lasso along a range of penalties, each scored by cross-validation."""
 
+import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import partial
@@ -11,7 +12,7 @@ from numpy.typing import ArrayLike
 
 from r2rmse import limits
 from r2rmse.errors import InputError, require_known
-from r2rmse.kernels.arrays import Array, require_varying, slices
+from r2rmse.kernels.arrays import Array, require_varying
 from r2rmse.kernels.homotopy import lasso_path
 from r2rmse.kernels.resamples import Resamples, require_rows
 from r2rmse.kernels.trust import LEAST_ROUNDING
@@ -77,14 +78,23 @@ def _slopes(family: str, penalties: Array, unit: float, sets: Sequence[Moments])
     return slopes
 
 
-def _holdout_sse(values: Array, slopes_of: Solver, stacked: int, resamples: Resamples) -> Array:
-    """Each penalty's squared errors, summed over the splits. So many training sets are ``stacked`` in each solve."""
-    by_split = []
+def _fit_and_score(
+    values: Array, whole: Moments, resamples: Resamples, slopes_of: Solver, stacked: int
+) -> tuple[Array, Array]:
+    """The slopes of the ``whole`` table, and each penalty's squared errors summed over the splits.
+
+    So many training sets are ``stacked`` in each solve. The whole table goes with them, since alone it costs more.
+    """
+
+    def sse_of(split: tuple[tuple[Moments, int, int], Array]) -> Array:
+        (moments, repeat, fold), slopes = split
+        return moments.sse(slopes, values, resamples.assessment(repeat, fold))
+
+    by_split: list[Array] = []
     for batch in batched(training_sets(values, resamples), stacked, strict=False):
-        paths = slopes_of([moments for moments, *_ in batch])
-        for (moments, repeat, fold), slopes in zip(batch, paths):
-            by_split.append(moments.sse(slopes, values, resamples.assessment(repeat, fold)))
-    return np.sum(by_split, axis=0)
+        of_whole, *paths = slopes_of([whole, *(moments for moments, *_ in batch)])
+        by_split += side_by_side(sse_of, zip(batch, paths), is_worthwhile=values.size >= MANY_CELLS)
+    return of_whole, np.sum(by_split, axis=0)
 
 
 def _require_feasible(features: int, resamples: Resamples) -> None:
@@ -140,12 +150,8 @@ def penalty_path(
         whole = Sums(values[:-1], values[-1:], np.zeros(len(design), int)).moments({0})
         tried = _default_penalties(whole, family, unit) if penalties is None else _checked(penalties, family)
         slopes_of = partial(_slopes, family, tried, unit)
-        (standardised,) = slopes_of([whole])
-
-        stacked = max(1, STACK_CELLS // (len(features) * (len(features) + len(tried))))
-        is_large = values.size >= MANY_CELLS
-        shares = [resamples.of_repeats(one) for one in slices(resamples.repeats, 1)] if is_large else [resamples]
-        sse = sum(side_by_side(partial(_holdout_sse, values, slopes_of, stacked), shares, is_large))
+        stacked = math.ceil(STACK_CELLS / (len(features) * max(len(features), len(tried))))
+        standardised, sse = _fit_and_score(values, whole, resamples, slopes_of, stacked)
 
     slopes = whole.in_units(standardised) * (unit / standard.unit[:-1])
     means = standard.centre + standard.unit * whole.mean

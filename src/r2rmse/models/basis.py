@@ -55,8 +55,8 @@ class Basis:
         bends = [(feature,) for feature, heights in self.heights.items() for _ in heights]
         return [*((feature,) for feature in range(features)), *bends, *self.pairs]
 
-    def expand(self, x: Array) -> Array:
-        """The lines of ``x``, then the bends, then the products."""
+    def parts(self, x: Array) -> list[Array]:
+        """The lines of ``x``, then the bends of each feature, then the products."""
         lines = [x]
         for feature, knots in self.knots.items():
             climbed = (x[feature] - knots[:-1, None]) / np.diff(knots)[:, None]
@@ -65,4 +65,8 @@ class Basis:
         if self.pairs:
             first, second = np.transpose(self.pairs)
             lines.append(x[first] * x[second])
-        return np.concatenate(lines)
+        return lines
+
+    def expand(self, x: Array) -> Array:
+        """The same as one array."""
+        return np.concatenate(self.parts(x))

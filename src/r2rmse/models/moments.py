@@ -125,11 +125,11 @@ class Sums:
             place, rows = self.places[cell], np.flatnonzero(cells == cell)
             for part in slices(len(rows), max(width, BLOCK_CELLS // width)):
                 some_x, some_targets = x.take(rows[part], axis=1), targets.take(rows[part], axis=1)
-                block = np.concatenate([np.ones_like(some_targets[:1]), self.basis.expand(some_x), some_targets])
+                block = np.concatenate([np.ones_like(some_targets[:1]), *self.basis.parts(some_x), some_targets])
                 self.products[place] += block @ block.T
-                plain = np.concatenate([some_x, some_targets])
-                np.minimum(self.low[place], plain.min(axis=1), out=self.low[place])
-                np.maximum(self.high[place], plain.max(axis=1), out=self.high[place])
+                for lines, plain in ((slice(len(x)), some_x), (slice(len(x), None), some_targets)):
+                    self.low[place, lines] = np.minimum(self.low[place, lines], plain.min(axis=1))
+                    self.high[place, lines] = np.maximum(self.high[place, lines], plain.max(axis=1))
 
         list(side_by_side(add_up, self.places, is_worthwhile=x.size >= MANY_CELLS))
 
