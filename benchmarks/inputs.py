@@ -35,11 +35,17 @@ def with_groups(rows: int, groups: int) -> pd.DataFrame:
     return table.assign(subject=subject, y=table.y + rng.normal(size=rows)[subject])
 
 
-def equally_useful(rows: int, features: int) -> pd.DataFrame:
-    """Independent predictors with equal slopes: the hardest case for branch and bound."""
+def independent(rows: int, features: int, fading: float = 1) -> pd.DataFrame:
+    """Each slope is ``fading`` times the one before. Equal slopes are the hardest case for branch and bound."""
     rng = np.random.default_rng(rows + features)
     table = pd.DataFrame(rng.standard_normal((rows, features))).add_prefix("x")
-    return table.assign(y=table.sum(axis=1) + rng.standard_normal(rows))
+    return table.assign(y=table @ fading ** np.arange(features) + rng.standard_normal(rows))
+
+
+def with_near_copy(table: pd.DataFrame) -> pd.DataFrame:
+    """With one more column, too like the first for cross-products to keep their digits."""
+    noise = np.random.default_rng(1).standard_normal(len(table))
+    return table.assign(twin=table.x0 + 0.001 * noise)
 
 
 def ames() -> pd.DataFrame:

@@ -9,7 +9,7 @@ import pandas as pd
 
 import r2rmse
 from benchmarks import peers
-from benchmarks.inputs import equally_useful, synthetic
+from benchmarks.inputs import independent, synthetic, with_near_copy
 from benchmarks.rows import Row, against, memory
 from benchmarks.timing import best, duration, peak_bytes, race
 from r2rmse.analysis.every_formula import count_formulas
@@ -110,7 +110,9 @@ def top_five() -> Iterator[Row]:
     """Branch and bound. Its cost depends on the data, so several tables are tried."""
     tables = {f"sample {i + 1}": chapter(i).design for i in range(3)}
     tables |= {"correlated": synthetic(1125, 28), "noise": synthetic(1125, 28).assign(y=chapter().design.y.to_numpy())}
-    tables["30 equally useful"] = equally_useful(1125, 30)
+    tables["30 equally useful"] = independent(1125, 30)
+    tables["steeply fading"] = independent(1125, 28, fading=0.8)
+    tables["24 equally useful and a near copy"] = with_near_copy(independent(1125, 24))
     for name, design in tables.items():
         seconds, results = race({"ours": lambda design=design: r2rmse.best_subsets(design, "y")})  # type: ignore[misc]
         if from_r := peers.in_r("leaps", design=design):
