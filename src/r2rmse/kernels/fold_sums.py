@@ -69,7 +69,8 @@ def by_membership(piece: Piece, left: Array, right: Array, labels: Array, wanted
         n = block.shape[1]
         for repeats in slices(len(labels), max(1, BLOCK_CELLS // (n * len(wanted)))):
             member = (labels[repeats, None, part] == wanted).view(np.uint8).astype(float)
-            sums[:, repeats] += (products @ member.reshape(-1, n).T).reshape(len(left), -1, len(wanted))
+            by_fold = member.reshape(-1, n) @ products.T  # BLAS shares this among threads better than its transpose
+            sums[:, repeats] += by_fold.T.reshape(len(left), -1, len(wanted))
     return total[:count], sums[:count]
 
 
