@@ -18,6 +18,8 @@ from r2rmse.threads import side_by_side
 BLOCK_CELLS = 2**18
 #: The parts of a table of so many values are worked side by side.
 MANY_CELLS = 2**19
+#: The sums of all the folds of a repeat are held at once, if they have no more entries than this.
+MOST_CELLS = 2**25
 #: Training sets are fitted in stacks, whose correlations have at most about so many entries.
 STACK_CELLS = 2**22
 #: From so many features on, those stacks are fitted side by side.

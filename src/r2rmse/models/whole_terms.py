@@ -18,11 +18,8 @@ from r2rmse.kernels.resamples import Resamples
 from r2rmse.models.designs import Design
 from r2rmse.models.family import refit_in_each_split, sse_of_refit
 from r2rmse.models.given import Fitted, Given
-from r2rmse.models.moments import STACK_CELLS, WIDE, Standard, training_sets
+from r2rmse.models.moments import MOST_CELLS, STACK_CELLS, WIDE, Standard, training_sets
 from r2rmse.threads import side_by_side
-
-#: The sums of all the folds of a repeat are held at once, if they have no more entries than this.
-MOST_CELLS = 2**25
 
 
 def sse_of_steps(
