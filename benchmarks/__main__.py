@@ -29,9 +29,7 @@ chosen = parser.parse_args().jobs or list(JOBS)
 if unknown := set(chosen) - set(JOBS):
     parser.error(f"unknown job {min(unknown)}")
 
-packages = ", ".join(
-    f"{name} {version(name)}" for name in ("numpy", "cvmatrix", "statsmodels", "scikit-learn", "mlxtend")
-)
+packages = ", ".join(f"{name} {version(name)}" for name in ("numpy", "cvmatrix", "statsmodels", "scikit-learn"))
 print(f"{os.cpu_count()} cores, {platform.machine()}, Python {platform.python_version()}, {packages}")
 shown = None
 for headings, job in (JOBS[name] for name in chosen):

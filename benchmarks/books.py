@@ -27,10 +27,11 @@ def _build(table: pd.DataFrame | None = None) -> tuple[float, int]:
 
 def commands() -> Iterator[Row]:
     """The default build is the yardstick for the others."""
-    in_loops = ("statsmodels loop", loop(), "loops")
+    loops, builds = zip(*[(loop(), _build()) for _ in range(3)])  # in turns, so that drift hits both alike
+    in_loops = ("statsmodels loop", min(loops), "loops")
     yield within("`r2rmse --help`", best(lambda: command("--help"), 3), *in_loops, 0.5)
     yield within("`r2rmse compare`", best(lambda: command("compare"), 3), *in_loops, 4)
-    default, peak = min(_build(), _build())
+    default, peak = min(builds)
     yield within("`r2rmse build`", default, *in_loops, 30)
     yield memory("The same, largest process", peak, 1e9)
 

@@ -10,7 +10,6 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 from cvmatrix.cvmatrix import CVMatrix
-from mlxtend.feature_selection import ExhaustiveFeatureSelector
 from sklearn.linear_model import LinearRegression
 from sklearn.model_selection import cross_validate
 from statsmodels.regression.linear_model import OLS
@@ -78,15 +77,6 @@ def cvmatrix_all(values: Array, formulas: Sequence[Sequence[int]], folds: Array)
             train, _ = model.training_XTX(np.flatnonzero(repeat == k))
             scores.append([_from_products(train[block], (model.XTX - train)[block]) for block in blocks])
     return np.array(scores).transpose(1, 0, 2).reshape(-1, 2)
-
-
-def mlxtend_search(x: Array, y: Array, labels: Array, max_size: int) -> tuple[int, ...]:
-    """The best formula by mean holdout MSE."""
-    splits = [(np.flatnonzero(labels != k), np.flatnonzero(labels == k)) for k in np.unique(labels)]
-    selector = ExhaustiveFeatureSelector(
-        LinearRegression(), 1, max_size, print_progress=False, scoring="neg_mean_squared_error", cv=splits
-    )
-    return selector.fit(x, y).best_idx_
 
 
 def in_threads(job: Callable[..., Array]) -> Array:

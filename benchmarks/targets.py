@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cache
+from itertools import combinations
 
 import numpy as np
 import pandas as pd
@@ -40,7 +41,6 @@ def chapter(sample: int = 0) -> Chapter:
     return Chapter(design.sample(1125, random_state=sample), formulas, r2rmse.repeated_folds(1125))
 
 
-@cache
 def loop() -> float:
     """The yardstick: seconds for statsmodels to do the chapter's 2,568 fits."""
     arrays = chapter().arrays
@@ -86,23 +86,23 @@ def many_formulas() -> Iterator[Row]:
 
 def every_formula() -> Iterator[Row]:
     """The exhaustive search by holdout RMSE."""
-    design, folds = chapter().design[:1120], r2rmse.repeated_folds(1120, 8, 1)  # equal folds, as mlxtend averages
+    design, folds = chapter().design, r2rmse.repeated_folds(1125, 8, 1)
 
     def search(size: int) -> pd.DataFrame:
         return r2rmse.best_subsets(design, "y", "cv_rmse", size, folds=folds, progress=False)
 
-    x, y = design.drop(columns="y").to_numpy(), design.y.to_numpy()
-    seconds, results = race({"ours": lambda: search(8), "mlxtend": lambda: peers.mlxtend_search(x, y, folds[0], 2)}, 2)
-    assert (
-        tuple(design.columns[list(results["mlxtend"])])
-        == results["ours"].query("size <= 2").nsmallest(1, "cv_rmse").terms.item()
+    values = np.column_stack([np.ones(len(design)), design])
+    pairs = list(combinations(range(1, 29), 2))
+    seconds, results = race(
+        {"ours": lambda: search(8), "cvmatrix": lambda: peers.cvmatrix_all(values, pairs, folds)}, 2
     )
-    count, name = count_formulas(28, 8), "4,791,322 formulas × 8 folds"
-    yield name, duration(seconds["ours"]), "", "", "", ""
-    yield against("The same, per fit", seconds["ours"] / count / 8, "statsmodels", loop() / 2568, 3000)
-    yield against(
-        "The same, per formula", seconds["ours"] / count, "mlxtend", seconds["mlxtend"] / count_formulas(28, 2)
-    )
+    mse = results["cvmatrix"][:, 1].reshape(len(pairs), 8) ** 2
+    pooled = np.sqrt(np.average(mse, axis=1, weights=np.bincount(folds[0])[1:]))
+    np.testing.assert_allclose(results["ours"].query("size == 2").cv_rmse, np.sort(pooled)[:5], rtol=0, atol=1e-9)
+    per_fit = seconds["ours"] / count_formulas(28, 8) / 8
+    yield "4,791,322 formulas × 8 folds", duration(seconds["ours"]), "", "", "", ""
+    yield against("The same, per fit", per_fit, "statsmodels", loop() / 2568, 3000)
+    yield against("The same, per fit", per_fit, "cvmatrix", seconds["cvmatrix"] / mse.size)
     yield memory("The same, peak allocation", peak_bytes(lambda: search(8)), 1e9)
 
 
