@@ -56,7 +56,7 @@ def run_record(study: Study, data_checksum: str, out: Path) -> str:
 
 
 def require_unchanged(parameters: Parameters, before: str) -> None:
-    """Each notebook reads the file for itself, so all must have found the same one."""
+    """Each kernel reads the file for itself, so all must have found the same one."""
     if checksum(parameters.data) != before:
         raise RunError("The data changed while the notebooks ran, so nothing was written. Run the command again.")
 
