@@ -108,3 +108,15 @@ def test_a_formula_drawn_by_lot_can_tie_or_beat_the_field(score, words):
 def test_the_delivered_gain_picks_the_words(said, delivered, words):
     text.promise_kept(1, 1, {"Claimed": 10, "Delivered": delivered})
     assert words in said[0]
+
+
+def test_a_long_table_is_checked_without_statsmodels(tmp_path):
+    rng = np.random.default_rng(9)
+    table = pd.DataFrame(rng.normal(size=(170_000, 4)), columns=["a", "b", "c", "y"])
+    table["y"] += table.a - table.b
+    table.to_parquet(tmp_path / "long.parquet")
+    names = run(NAME, data=str(tmp_path / "long.parquet"), target="y", repeats=1).names
+    assert len(names.train) > 100_000 and not hasattr(names, "z_scores")
+    terms = list(names.leaders.terms[names.peak])
+    theirs = sm.OLS(names.train.y, sm.add_constant(names.train[terms])).fit()
+    assert names.refitted == pytest.approx(theirs.rsquared_adj, rel=1e-9)

@@ -106,3 +106,12 @@ def test_a_penalty_for_each_column_gives_the_slopes_and_the_hat_matrixs_diagonal
     expected = np.linalg.solve(among + np.diag(penalties), np.column_stack([among, with_target]))
     np.testing.assert_allclose(slopes, expected[:, -1])
     np.testing.assert_allclose(freedom, np.maximum(expected.diagonal(), 0))
+
+
+@pytest.mark.parametrize("seed", range(20))
+def test_of_two_features_that_differ_only_in_their_unit_the_lasso_takes_the_earlier(seed):
+    x, y = correlated(40, 6, seed)
+    z = scale(np.column_stack([x, 2.2 * x[:, 0], 1 - x[:, 1] / 3, y])) / 40**0.5
+    products = z.T @ z
+    slopes, _ = lasso_path(products[:-1, :-1], products[-1, :-1], np.geomspace(0.5, 1e-4, 8))
+    assert slopes[-1, :2].all() and not slopes[:, 6:].any()
