@@ -5,7 +5,7 @@ import pytest
 
 from r2rmse.models import transformed
 from r2rmse.models.designs import Design
-from r2rmse.models.family import refit_in_each_split
+from r2rmse.models.family import refit_in_each_split, score
 from r2rmse.models.transformed import Transformed
 from r2rmse.stats.splits.rows import Rows
 from r2rmse.stats.splits.time import Time
@@ -53,3 +53,10 @@ def test_ordinary_tables_need_no_refit(kind, formulas, monkeypatch):
     refitted = refit_in_each_split(family, design, resamples, len(formulas))
     monkeypatch.setattr(transformed, "sse_of_refit", None)
     np.testing.assert_allclose(family.holdout_sse(design, resamples), refitted, rtol=1e-7)
+
+
+@pytest.mark.parametrize("kind", ["plain", "a copy"])
+def test_every_split_is_heard_of(kind):
+    heard, resamples = [], Rows(90).resamples(4, 2, np.random.default_rng(0))
+    score(table(kind, 0), resamples, [Transformed(FORMULAS, "log")], lambda: heard.append(1))
+    assert len(heard) == 8

@@ -1,6 +1,5 @@
 """Compare formulas on one table by every rule, and measure how much the choice matters."""
 
-from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cache
 
@@ -98,27 +97,27 @@ def task_of(table: pd.DataFrame, parameters: Parameters) -> Task:
     return Task(parameters, prepared, split, design, resamples)
 
 
-def _search(design: Design, resamples: Resamples, advance: Callable[[], object]) -> Subsets | Forward | WholeTerms:
+def _search(design: Design, resamples: Resamples) -> Subsets | Forward | WholeTerms:
     """The search that can be repeated in every split while the user waits."""
     remedy = f"Lower {option('repeats')} or {option('folds')}."
     limits.require_within(len(resamples), limits.NESTED_SEARCHES, "searches (repeats × folds)", remedy)
     largest = path_length(len(design.terms), resamples, len(design.flags))
     if exact_search := Subsets.if_quick(design, largest):
         return exact_search
-    return WholeTerms(largest, advance) if design.factors else Forward(largest, advance)
+    return WholeTerms(largest) if design.factors else Forward(largest)
 
 
 def _as_it_stands(design: Design, columns: list[int]) -> Given:
     return Long([columns]) if design.factors and columns else Given([columns])
 
 
-def _families(task: Task, advance: Callable[[], object]) -> list[Family]:
+def _families(task: Task) -> list[Family]:
     """The formulas that were given, or else a search; and last the mean alone."""
     design, resamples = task.design, task.resamples
     if given := best_formula.given_formulas(task):
         mean: tuple[list[int], str] = ([], "own")
         return [*best_formula.families_of(given if mean in given else [*given, mean])]
-    search = _search(design, resamples, advance)
+    search = _search(design, resamples)
     stops_short = search.largest < min(len(design.terms), design.full.rank[0])
     if stops_short and design.features <= most_terms(resamples):
         return [search, _as_it_stands(design, list(range(design.features))), Given([[]])]
@@ -159,8 +158,8 @@ def compare_table(table: pd.DataFrame, parameters: Parameters) -> Findings:
     prepared, split, design, resamples = task.prepared, task.split, task.design, task.resamples
     recipe = prepared.recipe
     with bar("Scoring the formulas in each fold", len(resamples)) as shown:
-        families = _families(task, shown.update)
-        shown.total *= max(1, sum(not hasattr(family, "holdout_sse") for family in families))
+        families = _families(task)
+        shown.total *= max(1, sum(not isinstance(family, Given) for family in families))  # those are quick
         scored = score(design, resamples, families, shown.update)
     formulas = [formula for each in scored.candidates for formula in each.formulas]
     scales = [getattr(each, "scale", "own") for each in scored.candidates for _ in each.formulas]

@@ -12,6 +12,13 @@ from r2rmse.models.designs import Design
 from r2rmse.models.stack import Stack
 from r2rmse.stats.scores import InSample, Scores
 
+#: What hears of each split that a slow family has finished.
+type Advance = Callable[[], object]
+
+
+def unheard() -> None:
+    """An `Advance` for when no progress is shown."""
+
 
 class Candidates(Protocol):
     """The models that a family made from one training set.
@@ -27,8 +34,8 @@ class Candidates(Protocol):
 class Family(Protocol):
     """A way to make candidates from a training set.
 
-    A family that can do all splits at once also has ``holdout_sse(design, resamples)``, which must
-    give what fitting it to each training set would.
+    A family that can do all splits at once also has ``holdout_sse(design, resamples, advance)``, which
+    must give what fitting it to each training set would.
     """
 
     def fit(self, design: Any) -> Candidates:
@@ -50,7 +57,7 @@ def sse_of_refit(family: Any, design: Any, training: Array, held: Array, candida
 
 
 def refit_in_each_split(
-    family: Any, design: Any, resamples: Resamples, candidates: int, advance: Callable[[], object] = lambda: None
+    family: Any, design: Any, resamples: Resamples, candidates: int, advance: Advance = unheard
 ) -> Array:
     """Holdout SSE by (repeat, fold, candidate)."""
     sse = []
@@ -61,11 +68,11 @@ def refit_in_each_split(
 
 
 def holdout_sse_of(
-    family: Any, design: Any, resamples: Resamples, candidates: int, advance: Callable[[], object] = lambda: None
+    family: Any, design: Any, resamples: Resamples, candidates: int, advance: Advance = unheard
 ) -> Array:
     """The same for a family's first ``candidates``, in its own quicker way if it has one."""
     if hasattr(family, "holdout_sse"):
-        return family.holdout_sse(design, resamples)[..., :candidates]
+        return family.holdout_sse(design, resamples, advance)[..., :candidates]
     return refit_in_each_split(family, design, resamples, candidates, advance)
 
 
@@ -73,9 +80,9 @@ def score(
     design: Design | Stack,
     resamples: Resamples,
     families: Sequence[Family],
-    advance: Callable[[], object] = lambda: None,
+    advance: Advance = unheard,
 ) -> Scored:
-    """Fit each family to all the rows, and afresh in every split. ``advance`` hears of each slow refit."""
+    """Fit each family to all the rows, and afresh in every split."""
     candidates = [family.fit(design) for family in families]
     fits = [each.in_sample() for each in candidates]
     holdout_sse = [

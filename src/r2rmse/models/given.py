@@ -12,6 +12,7 @@ from r2rmse.kernels.fast import split_sums
 from r2rmse.kernels.products import Products
 from r2rmse.kernels.resamples import Resamples
 from r2rmse.models.designs import Design
+from r2rmse.models.family import Advance, unheard
 from r2rmse.stats.scores import InSample
 
 
@@ -62,7 +63,7 @@ class Given:
         """Estimate their coefficients."""
         return Fitted(design, self.formulas)
 
-    def holdout_sse(self, design: Design, resamples: Resamples) -> Array:
+    def holdout_sse(self, design: Design, resamples: Resamples, advance: Advance = unheard) -> Array:
         """By (repeat, fold, formula), from one pass over the rows."""
         used, own = used_columns(padded(self.formulas))
         columns = design.values if len(used) == len(design.values) else design.values[used]

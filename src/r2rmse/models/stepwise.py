@@ -11,6 +11,7 @@ from r2rmse.kernels.arrays import PAD, Array
 from r2rmse.kernels.resamples import Resamples
 from r2rmse.kernels.samples import Samples, TrainingSets
 from r2rmse.kernels.steps import Path
+from r2rmse.models.family import Advance, unheard
 from r2rmse.models.stack import Stack
 from r2rmse.stats.scores import InSample
 
@@ -121,7 +122,7 @@ class Stepwise:
         """Select on all the rows of each table."""
         return Steps(design, paths.selected(design.whole, self.steps))
 
-    def holdout_sse(self, design: Stack, resamples: Resamples) -> Array:
+    def holdout_sse(self, design: Stack, resamples: Resamples, advance: Advance = unheard) -> Array:
         """By (table, repeat, fold, size), selecting afresh in each split."""
         with_grams = _grams_pay(design.n, design.features, self.steps, resamples.folds)
         return _sse_of_steps(design.samples, resamples, partial(paths.selected, steps=self.steps), with_grams)

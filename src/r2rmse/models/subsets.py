@@ -1,6 +1,5 @@
 """The family of searches for the best formula of each size."""
 
-from collections.abc import Callable
 from dataclasses import dataclass, replace
 from itertools import chain, combinations
 
@@ -12,6 +11,7 @@ from r2rmse.kernels.arrays import Array, padded
 from r2rmse.kernels.paths import forward_order
 from r2rmse.kernels.resamples import Resamples
 from r2rmse.models.designs import Design
+from r2rmse.models.family import Advance, unheard
 from r2rmse.models.given import Fitted
 from r2rmse.models.whole_terms import sse_of_steps
 from r2rmse.stats.metrics import ratio
@@ -86,17 +86,16 @@ class Subsets:
 
 @dataclass(frozen=True)
 class Forward:
-    """Formulas of 1 to ``largest`` terms, each step with that of the best column. ``advance`` hears of each split."""
+    """Formulas of 1 to ``largest`` terms, each step with that of the best column."""
 
     largest: int
-    advance: Callable[[], object] = lambda: None
     is_exact = False
 
     def fit(self, design: Design) -> Fitted:
         """Fewer formulas if the columns run out, and the mean alone if none varies."""
         return Fitted(design, _by_forward_selection(design, self.largest) or [[]])
 
-    def holdout_sse(self, design: Design, resamples: Resamples) -> Array:
+    def holdout_sse(self, design: Design, resamples: Resamples, advance: Advance = unheard) -> Array:
         """By (repeat, fold, size), for every size up to the largest."""
 
         def checked(found: terms.Selected) -> terms.Selected:
@@ -108,4 +107,4 @@ class Forward:
         def select(grams: Array, n: Array) -> list[terms.Selected]:
             return [checked(found) for found in terms.by_products(grams, design.terms, n, self.largest, "column")]
 
-        return sse_of_steps(self, design, resamples, self.largest, select, self.advance)
+        return sse_of_steps(self, design, resamples, self.largest, select, advance)

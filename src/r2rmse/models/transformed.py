@@ -11,7 +11,7 @@ from r2rmse.kernels.resamples import Resamples
 from r2rmse.kernels.trust import keeps_digits
 from r2rmse.models import scales
 from r2rmse.models.designs import Design
-from r2rmse.models.family import refit_in_each_split, sse_of_refit
+from r2rmse.models.family import Advance, refit_in_each_split, sse_of_refit, unheard
 from r2rmse.models.given import Fitted
 from r2rmse.models.moments import MOST_CELLS, Moments, Standard, training_sets
 from r2rmse.stats.scores import InSample
@@ -82,11 +82,11 @@ class Transformed:
         """Estimate their coefficients on that scale."""
         return FittedOnScale(on_scale(design, self.scale), self.formulas, self.scale)
 
-    def holdout_sse(self, design: Design, resamples: Resamples) -> Array:
+    def holdout_sse(self, design: Design, resamples: Resamples, advance: Advance = unheard) -> Array:
         """By (repeat, fold, formula). The way back needs each split's training errors, and so a pass over the rows."""
         used, formulas = used_columns(padded(self.formulas))
         if resamples.folds * len(used) ** 2 > MOST_CELLS:
-            return refit_in_each_split(self, design, resamples, len(formulas))
+            return refit_in_each_split(self, design, resamples, len(formulas), advance)
         y, values = design.values[-1], design.values[used]
         values[-1] = on_its_scale = scales.onto(self.scale, y)
         standard = Standard.of(values)
@@ -94,6 +94,7 @@ class Transformed:
         sse = np.empty((resamples.repeats, resamples.folds, len(formulas)))
         for moments, repeat, fold in training_sets(values, resamples):
             training, held = resamples.analysis(repeat, fold), resamples.assessment(repeat, fold)
+            advance()
             slopes = _slopes(moments, formulas)
             if slopes is None:
                 sse[repeat - 1, fold - 1] = sse_of_refit(self, design, training, held, len(formulas))

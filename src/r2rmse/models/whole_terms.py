@@ -16,7 +16,7 @@ from r2rmse.kernels import terms as forward
 from r2rmse.kernels.arrays import Array, filled_out, slices
 from r2rmse.kernels.resamples import Resamples
 from r2rmse.models.designs import Design
-from r2rmse.models.family import refit_in_each_split, sse_of_refit
+from r2rmse.models.family import Advance, refit_in_each_split, sse_of_refit, unheard
 from r2rmse.models.given import Fitted, Given
 from r2rmse.models.moments import MOST_CELLS, STACK_CELLS, WIDE, Standard, training_sets
 from r2rmse.threads import side_by_side
@@ -28,7 +28,7 @@ def sse_of_steps(
     resamples: Resamples,
     candidates: int,
     select: Callable[[Array, Array], list[forward.Selected]],
-    advance: Callable[[], object] = lambda: None,
+    advance: Advance = unheard,
 ) -> Array:
     """By (repeat, fold, candidate), where each step that ``select`` takes in a training set is a candidate.
 
@@ -62,10 +62,9 @@ def sse_of_steps(
 
 @dataclass(frozen=True)
 class WholeTerms:
-    """Formulas of 1 to ``largest`` terms, by forward selection. ``advance`` hears of each split."""
+    """Formulas of 1 to ``largest`` terms, by forward selection."""
 
     largest: int
-    advance: Callable[[], object] = lambda: None
     is_exact = False
 
     def fit(self, design: Design) -> Fitted:
@@ -73,19 +72,19 @@ class WholeTerms:
         order = forward.by_orthogonalisation(design.triangle, design.terms, self.largest)
         return Fitted(design, list(accumulate(design.terms[term] for term in order)) or [[]])
 
-    def holdout_sse(self, design: Design, resamples: Resamples) -> Array:
+    def holdout_sse(self, design: Design, resamples: Resamples, advance: Advance = unheard) -> Array:
         """By (repeat, fold, size), for every size up to the largest."""
 
         def select(grams: Array, n: Array) -> list[forward.Selected]:
             return forward.by_products(grams, design.terms, n, self.largest)
 
-        return sse_of_steps(self, design, resamples, self.largest, select, self.advance)
+        return sse_of_steps(self, design, resamples, self.largest, select, advance)
 
 
 class Long(Given):
     """One given formula with many columns."""
 
-    def holdout_sse(self, design: Design, resamples: Resamples) -> Array:
+    def holdout_sse(self, design: Design, resamples: Resamples, advance: Advance = unheard) -> Array:
         """By (repeat, fold, formula)."""
         (formula,) = self.formulas
 
