@@ -90,7 +90,7 @@ def _nearly_least_squares(problem: Problem, moments: Moments) -> Members | None:
     """The fit with every feature, if there are rows enough. One mistyped row can be why nothing beats the mean."""
     if 2 * moments.features > moments.n:
         return None
-    return Members.of(Ridge().fit(moments)[:1], moments, problem.tried, problem.of_targets).take(np.array([-1]))
+    return Members.of(Ridge().paths(moments)[:1], moments, problem.tried, problem.of_targets).take(np.array([-1]))
 
 
 def _beats_the_mean(scores: Scores, margin: float) -> bool:

@@ -20,7 +20,7 @@ from r2rmse.models.members import Members
 from r2rmse.models.moments import MANY_CELLS, STACK_CELLS, WIDE, Moments, Standard, Sums
 from r2rmse.models.ridge import Ridge
 from r2rmse.models.stepwise import LONGEST_PATH
-from r2rmse.models.tuned import JointFamily, Path, TunedFamily, paths_of
+from r2rmse.models.tuned import Path, TunedFamily
 from r2rmse.stats.nesting import Nest, Parting, nest, rows_in
 from r2rmse.threads import side_by_side
 
@@ -75,8 +75,7 @@ class Problem:
         self.targets = self.of_targets.place(on_scales)
         self.selection = selection.Selection(design.terms, min(len(design.terms), LONGEST_PATH))
         self.curves = Curves.of(self.x, design.terms)
-        #: Those in the blend.
-        self.families: list[TunedFamily | JointFamily] = [self.selection, Ridge(), Lasso(), self.curves]
+        self.families: list[TunedFamily] = [self.selection, Ridge(), Lasso(), self.curves]  #: those in the blend
 
     def fit_each(
         self, cells: Array, training_sets: Collection[frozenset[int]]
@@ -92,7 +91,7 @@ class Problem:
 
         def fit(batch: Sequence[frozenset[int]]) -> list[tuple[frozenset[int], Moments, Members]]:
             sets = [sums.moments(training, bases[training]) for training in batch]
-            by_family = [paths_of(family, sets) for family in self.families]
+            by_family = [family.fit(sets) for family in self.families]
             return [
                 (training, moments, self._members(list(chain(*paths)), moments, cells, training))
                 for training, moments, *paths in zip(batch, sets, *by_family)

@@ -4,6 +4,7 @@ Ridge regression is Bayesian regression in which each slope has a prior variance
 bends and products matter, and the second gives those more room, as mgcv does for its smooths.
 """
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import combinations
@@ -106,7 +107,11 @@ class Curves:
         of_group = _mean_by(group, squares, freedom, of_kind, 1)
         return noise / (prior * (of_group + SLIGHT))
 
-    def fit(self, moments: Moments) -> list[Path]:
+    def fit(self, training_sets: Sequence[Moments]) -> list[list[Path]]:
+        """The `paths` of each."""
+        return [self.paths(moments) for moments in training_sets]
+
+    def paths(self, moments: Moments) -> list[Path]:
         """A path for each scale. Outside the training range, a curve carries on as a cautious straight fit would."""
         columns, learnt = moments.columns, self._learnt_penalties(moments)
         room = learnt**-0.5

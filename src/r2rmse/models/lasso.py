@@ -28,7 +28,7 @@ def _paths(slopes: Array, relaxed: Array) -> list[Path]:
 class Lasso:
     """Both kinds, since the relaxed lasso starts from the lasso."""
 
-    def fit_together(self, training_sets: Sequence[Moments]) -> list[list[Path]]:
+    def fit(self, training_sets: Sequence[Moments]) -> list[list[Path]]:
         """Two paths for each scale."""
         among = np.array([moments.among_features for moments in training_sets])[:, None]
         with_targets = np.array([moments.with_targets for moments in training_sets])

@@ -1,5 +1,7 @@
 """Ridge regression: least squares with a charge on the squared slopes of the standardised features."""
 
+from collections.abc import Sequence
+
 import numpy as np
 from scipy.linalg import lapack
 
@@ -66,7 +68,11 @@ def slopes_and_freedom(among: Array, with_target: Array, penalties: Array) -> tu
 class Ridge:
     """Every feature, with each of the penalties."""
 
-    def fit(self, moments: Moments) -> list[Path]:
+    def fit(self, training_sets: Sequence[Moments]) -> list[list[Path]]:
+        """The `paths` of each."""
+        return [self.paths(moments) for moments in training_sets]
+
+    def paths(self, moments: Moments) -> list[Path]:
         """A path for each scale."""
         slopes = ridge_slopes(moments.among_features, moments.with_targets, PENALTIES)
         return [Path("ridge", target, each, PENALTIES[:, None]) for target, each in enumerate(slopes)]

@@ -25,7 +25,7 @@ class Selection:
         grams = np.array([moments.for_target(target) for moments in training_sets])
         return by_products(grams, self.terms, np.array([moments.n for moments in training_sets]), self.largest)
 
-    def fit_together(self, training_sets: Sequence[Moments]) -> list[list[Path]]:
+    def fit(self, training_sets: Sequence[Moments]) -> list[list[Path]]:
         """A path for each scale. A search that runs out of terms or rows repeats its last model."""
         paths: list[list[Path]] = [[] for _ in training_sets]
         for target in range(training_sets[0].targets):

@@ -25,19 +25,5 @@ class Path:
 class TunedFamily(Protocol):
     """A family whose best setting is found by cross-validation. Every training set gives equally many settings."""
 
-    def fit(self, moments: Moments) -> list[Path]:
-        """Learn from this training set alone."""
-
-
-class JointFamily(Protocol):
-    """A tuned family that is quicker when it has many training sets at once."""
-
-    def fit_together(self, training_sets: Sequence[Moments]) -> list[list[Path]]:
-        """Learn from each as if it were alone."""
-
-
-def paths_of(family: TunedFamily | JointFamily, training_sets: Sequence[Moments]) -> list[list[Path]]:
-    """A family's paths for each training set."""
-    if hasattr(family, "fit_together"):
-        return family.fit_together(training_sets)
-    return [family.fit(moments) for moments in training_sets]
+    def fit(self, training_sets: Sequence[Moments]) -> list[list[Path]]:
+        """Learn from each set as if it were alone. They come together, since that is quicker for some families."""
