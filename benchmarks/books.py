@@ -10,7 +10,7 @@ import pandas as pd
 from benchmarks.inputs import ames, synthetic
 from benchmarks.rows import Row, memory, within
 from benchmarks.targets import loop
-from benchmarks.timing import best, command, duration, largest_process
+from benchmarks.timing import best, command, largest_process
 
 
 def _build(table: pd.DataFrame | None = None) -> tuple[float, int]:
@@ -40,12 +40,4 @@ def commands() -> Iterator[Row]:
     seconds, peak = _build(synthetic(10**6, 20, factors=2).round(6))
     yield within("`r2rmse build` on 1,000,000 × 22", seconds, *in_builds, 3)
     yield memory("The same, largest process", peak, 1.5e9)
-    seconds, _ = _build(synthetic(3000, 900).round(6))
-    yield (
-        "`r2rmse build` on 3,000 × 900",
-        duration(seconds),
-        in_builds[0],
-        duration(default),
-        f"{seconds / default:.3g} builds",
-        "",
-    )
+    yield within("`r2rmse build` on 3,000 × 900", _build(synthetic(3000, 900).round(6))[0], *in_builds)

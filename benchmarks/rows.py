@@ -29,12 +29,12 @@ def against(job: str, ours: float, peer: str, theirs: float, target: float | Non
     return job, duration(ours), peer, duration(theirs), ratio(theirs / ours), outcome
 
 
-def within(job: str, ours: float, yardstick: str, one: float, unit: str, allowed: float) -> Row:
+def within(job: str, ours: float, yardstick: str, one: float, unit: str, allowed: float | None = None) -> Row:
     """A job that should take at most so many of some yardstick."""
-    outcome = verdict(f"{allowed} {unit}", ours <= allowed * one)
+    outcome = "" if allowed is None else verdict(f"{allowed} {unit}", ours <= allowed * one)
     return job, duration(ours), yardstick, duration(one), f"{ours / one:.3g} {unit}", outcome
 
 
-def memory(job: str, used: float, allowed: float | None = None) -> Row:
+def memory(job: str, used: float, allowed: float) -> Row:
     """A peak, in bytes."""
-    return job, megabytes(used), "", "", "", "" if allowed is None else verdict(megabytes(allowed), used < allowed)
+    return job, megabytes(used), "", "", "", verdict(megabytes(allowed), used < allowed)

@@ -107,9 +107,16 @@ def scarce_rows(study: Study) -> pd.DataFrame:
     return design.iloc[pd.unique(drawn)]
 
 
+def _design_at(study: Study, rows: Array) -> pd.DataFrame:
+    """The design's rows at some ascending positions."""
+    is_wanted = np.zeros(len(study.in_train), bool)
+    is_wanted[rows] = True
+    return study.part(is_wanted, study.features)
+
+
 def ample_test_rows(study: Study) -> pd.DataFrame:
     """The test rows, or an even sample of them that is ample to judge a fit to `scarce_rows`."""
-    return study.design.iloc[spaced(np.flatnonzero(~study.in_train), AMPLE_ROWS)]
+    return _design_at(study, spaced(np.flatnonzero(~study.in_train), AMPLE_ROWS))
 
 
 def _sampled_rows(study: Study) -> Array:
@@ -148,7 +155,7 @@ def tournament(study: Study) -> contest.Tournament:
     if not small and largest >= 40:
         small = [largest // 2]
     return contest.tournament(
-        study.design.iloc[rows],
+        _design_at(study, rows),
         study.target,
         sizes=[*small, largest],
         trials=tournament_trials(study),

@@ -31,8 +31,6 @@ from r2rmse.stats.splits.scheme import Scheme
 LARGEST_RANDOM_FORMULA = 12
 #: statsmodels reads a sum by recursion, and runs out of stack on a long one unless it comes in brackets.
 LONGEST_SUM = 50
-#: Past so many rows, whoever wants one split does not wait for the later repeats to be dealt.
-SLOW_TO_DEAL = 20_000
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -206,7 +204,7 @@ class Study:
 
     def parts(self, repeat: int, fold: int) -> tuple[pd.DataFrame, pd.DataFrame]:
         """One split's analysis rows and its assessment rows."""
-        dealt = self.deal(repeat) if len(self.train) > SLOW_TO_DEAL else self.resamples
+        dealt = self.deal(repeat)
         return self.train[dealt.analysis(repeat, fold)], self.train[dealt.assessment(repeat, fold)]
 
     @cached_property

@@ -12,6 +12,7 @@ from typing import Any
 import numpy as np
 
 from r2rmse.kernels.arrays import PAD, Array, is_constant, slices, used_columns
+from r2rmse.kernels.steps import project_out
 from r2rmse.kernels.trust import rounding_length
 
 BATCH_CELLS = 2**19
@@ -147,7 +148,7 @@ def _gram_schmidt(triangle: Triangle, columns: Array) -> tuple[Array, Array, Arr
         """Take from some vectors their parts along some units, and return the lengths that are left."""
         some, earlier = vectors[:, which, : m + which.stop], units[:, of, : m + which.stop]
         for _ in range(2 if of.stop > of.start else 0):  # a second pass removes what rounding left of the first
-            some -= some[:, :, :m] @ earlier[:, :, :m].transpose(0, 2, 1) @ earlier
+            project_out(some, earlier, m)
         return np.sqrt(np.einsum("bvi,bvi->bv", some[:, :, :m], some[:, :, :m]))
 
     for block in slices(k, BLOCK):

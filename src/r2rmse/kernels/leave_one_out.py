@@ -9,7 +9,7 @@ import numpy as np
 from r2rmse.kernels import exact
 from r2rmse.kernels.arrays import PAD, Array, slices
 from r2rmse.kernels.chains import chain_of
-from r2rmse.kernels.trust import TRUST, keeps_digits
+from r2rmse.kernels.trust import ROUNDING, TRUST, keeps_digits
 
 #: A formula has no score if it must be refitted more often than this, and refits × rows × columns² passes that.
 FEW_REFITS, MOST_WORK = 50, 10**10
@@ -46,7 +46,7 @@ def _errors_of_lone_rows(values: Array, placed: Array, basis: Array, residual: A
     last = backwards[is_involved.argmax(axis=1)]
     dummies = [column for column in np.unique(last) if exact.is_dummy(values[column])]
     slack = 1 - 1 / values.shape[1] - np.vecdot(alone, placed.T)
-    (certain,) = np.nonzero(np.isin(last, dummies) & (np.abs(slack) < 0.01 * TRUST**2))
+    (certain,) = np.nonzero(np.isin(last, dummies) & (np.abs(slack) < 0.01 * ROUNDING))
     errors[certain] = residual[last[certain]] / alone[certain, last[certain]]
     return errors
 

@@ -17,7 +17,7 @@ import numpy as np
 from r2rmse.kernels.arrays import Array, padded
 from r2rmse.kernels.exact import Triangle, r_factor, solve
 from r2rmse.kernels.leaders import Leaders
-from r2rmse.kernels.trust import TRUST, keeps_digits
+from r2rmse.kernels.trust import ROUNDING, TRUST, keeps_digits
 
 
 def least_costs(inverse: Array, slopes: Array) -> Array:
@@ -143,7 +143,7 @@ class Nodes:
         with_target = np.matvec(self.gram, self.slopes)
         before = self.floor + np.vecdot(self.slopes, with_target)
         rss = before[:, None] - with_target**2 / self.gram.diagonal(axis1=1, axis2=2)
-        to_beat = leaders.to_beat[np.bitwise_count(self.taken) + 1] + TRUST**2 * before  # with room for rounding
+        to_beat = leaders.to_beat[np.bitwise_count(self.taken) + 1] + ROUNDING * before  # with room for rounding
         node, column = (rss < to_beat[:, None]).nonzero()
         if len(node) == 0:
             return

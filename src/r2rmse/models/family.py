@@ -12,7 +12,7 @@ from r2rmse.models.designs import Design
 from r2rmse.models.stack import Stack
 from r2rmse.stats.scores import InSample, Scores
 
-#: What hears of each split that a slow family has finished.
+#: What hears of each split that a slow family works through.
 type Advance = Callable[[], object]
 
 
