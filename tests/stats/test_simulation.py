@@ -1,6 +1,5 @@
 import numpy as np
 import pytest
-from scipy import stats
 
 from r2rmse.stats import simulation
 
@@ -10,9 +9,9 @@ def test_thresholds_say_exactly_which_noise_gets_in(design):
     n, df = 1125, 1122
     # A term divides the SSE by 1 + t²/df. AIC and BIC gain if n log SSE falls by more than their charge for it.
     thresholds = {"adj_r2": 1, "aic": df * np.expm1(2 / n), "bic": df * np.expm1(np.log(n) / n)}
-    for rule, threshold in thresholds.items():
+    for rule, rate in {"adj_r2": 0.32, "aic": 0.16, "bic": 0.008}.items():
+        threshold = thresholds[rule]
         assert ((offers.t2 > threshold) == offers[rule]).all()
-        rate = stats.f.sf(threshold, 1, df)
         assert abs(offers[rule].mean() - rate) < 4 * (rate / 6000) ** 0.5
 
 
